@@ -1,0 +1,1 @@
+"""What a folder of Terraform files says: modules, their blocks, variables and addresses."""

@@ -1,0 +1,1 @@
+"""Plan and apply: walks the configuration's graph against state, through providers."""

@@ -1,0 +1,1 @@
+"""Turns state into hosts and groups, for the inventory plugin and the provision role alike."""

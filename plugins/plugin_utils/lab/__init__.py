@@ -1,0 +1,1 @@
+"""A local cloud to try and test against: API simulators, and containers as their machines."""

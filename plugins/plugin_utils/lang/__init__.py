@@ -1,0 +1,1 @@
+"""The HCL language: values, types, syntax, expressions and functions. It knows nothing of blocks' meaning."""
