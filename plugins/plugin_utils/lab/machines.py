@@ -1,0 +1,47 @@
+"""What a simulated cloud tells whatever runs its machines."""
+
+from dataclasses import dataclass
+from ipaddress import IPv4Network
+from typing import Protocol
+
+NETWORK = IPv4Network("10.77.0.0/24")
+GATEWAY = NETWORK[1]
+POOL_START = NETWORK[10]
+POOL_END = NETWORK[254]
+
+
+@dataclass(frozen=True, slots=True)
+class MachineDisk:
+    bus_type: str  # ide, buslogic, parallel, sas, paravirtual, sata or nvme
+    bus: int
+    unit: int
+    size_mb: int
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    id: str  # a UUID; names are not unique
+    name: str
+    hostname: str
+    address: str | None
+    disks: tuple[MachineDisk, ...]  # in attach order, the boot disk included
+
+
+class Hypervisor(Protocol):
+    """Calls block, and come from several threads, though never two at once for one machine.
+
+    An exception fails the cloud's task. `sync_disks` and `destroy` are also called for a machine that
+    was never started.
+    """
+
+    def start(self, machine: Machine) -> None:
+        """Boot the machine with its disks."""
+
+    def stop(self, machine: Machine) -> None:
+        """Power the machine off, keeping its root file system and disks."""
+
+    def sync_disks(self, machine: Machine) -> None:
+        """Add, grow and remove disks to match `machine.disks`, whether it runs or not."""
+
+    def destroy(self, machine: Machine) -> None:
+        """Remove everything that belongs to the machine."""
