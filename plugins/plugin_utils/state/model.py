@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
@@ -21,6 +20,12 @@ class Slot(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.address} (deposed object {self.deposed})" if self.deposed else str(self.address)
+
+
+class MapKey(str):
+    """A step of a sensitive path that indexes a map. State spells it differently from an attribute."""
+
+    __slots__ = ()
 
 
 class StoredObject(NamedTuple):
@@ -52,7 +57,8 @@ class Intent(NamedTuple):
 
 @dataclass
 class State:
-    lineage: str = field(default_factory=lambda: str(uuid.uuid4()))
+    # Empty until the state is first written.
+    lineage: str = ""
     serial: int = 0
     objects: dict[Slot, StoredObject] = field(default_factory=dict)
     outputs: dict[str, StoredOutput] = field(default_factory=dict)
@@ -60,6 +66,12 @@ class State:
     # Fields that other programs wrote, at the top and on resources (by their keyless address).
     extra: dict[str, Json] = field(default_factory=dict)
     resource_extra: dict[Address, dict[str, Json]] = field(default_factory=dict)
+
+    def put(self, slot: Slot, stored: StoredObject) -> None:
+        """Record an object. A current one settles the intent to create it."""
+        self.objects[slot] = stored
+        if not slot.deposed:
+            self.intents.pop(slot.address, None)
 
     def copy(self) -> State:
         return State(
