@@ -1,0 +1,398 @@
+"""Functions over lists and tuples."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import cast
+
+from ..convert import unify
+from ..equality import equals
+from ..numbers import Number
+from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, ObjectType, SetType, TupleType, Type
+from ..values import (
+    NO_MARKS,
+    NULL,
+    UNKNOWN,
+    Keyed,
+    List,
+    Marks,
+    Null,
+    Refinements,
+    Sequential,
+    Set,
+    Tuple,
+    Unknown,
+    Value,
+    is_wholly_known,
+    mark,
+    type_of,
+    unmark,
+)
+from .function import FunctionError, Parameter, anything, converted, function, kind_of, whole
+from .text import graphemes
+
+_ANY_LIST = ListType(DYNAMIC)
+_STRINGS = ListType(STRING)
+_MARKED_LIST = Parameter("list", marked=True)
+
+
+def has_known_length(value: Value) -> bool:
+    """Unknown members of a set may turn out equal, and then count once."""
+    if isinstance(value, Set):
+        return len(value.items) < 2 or is_wholly_known(value)
+    return not isinstance(value, Unknown)
+
+
+def _between(least: Number | None, most: Number | None) -> Value:
+    least = least or 0
+    return least if least == most else Unknown(NUMBER, Refinements(minimum=least, maximum=most))
+
+
+@function("length", Parameter("value", unknown=True, untyped=True, marked=True), returns=NUMBER)
+def length(value: Value) -> Value:
+    if isinstance(value, Sequential | Keyed):
+        return len(value.items) if has_known_length(value) else _between(1, len(value.items))
+    if isinstance(value, str):
+        return len(graphemes(value))
+    value, marks = unmark(value)
+    if marks:
+        return mark(length(value), marks)
+    if not isinstance(value, Unknown) or value.type in (NUMBER, BOOL):
+        raise FunctionError("argument must be a string, a collection type, or a structural type")
+    if isinstance(value.type, TupleType):
+        return len(value.type.elements)
+    if isinstance(value.type, ObjectType):
+        return len(value.type.attributes)
+    if value.type is STRING:
+        return _between(len(graphemes(value.refinements.prefix)), None)
+    if value.type is DYNAMIC:
+        return Unknown(NUMBER)
+    return _between(value.refinements.minimum, value.refinements.maximum)
+
+
+def _wrapped(position: Number, size: int) -> int:
+    if not size:
+        raise FunctionError("cannot use element function with an empty list")
+    return whole(position) % size
+
+
+def _element_type(sequence: Value, position: Number | Unknown) -> Type:
+    match type_of(sequence):
+        case ListType(item):
+            return item
+        case TupleType(items):
+            return DYNAMIC if isinstance(position, Unknown) else items[_wrapped(position, len(items))]
+    raise FunctionError(f"cannot read elements from {kind_of(sequence)}")
+
+
+@function("element", _MARKED_LIST, Parameter("index", NUMBER), returns=_element_type, nullable=True)
+def element(sequence: Value, position: Number) -> Value:
+    sequence, marks = unmark(sequence)
+    if not isinstance(sequence, List | Tuple):
+        raise FunctionError(f"cannot read elements from {kind_of(sequence)}")
+    return mark(sequence.items[_wrapped(position, len(sequence.items))], marks)
+
+
+@function("alltrue", Parameter("list", ListType(BOOL)), returns=BOOL)
+def alltrue(flags: List) -> Value:
+    for flag in flags.items:
+        if flag is not True:
+            return Unknown(BOOL) if isinstance(flag, Unknown) else False
+    return True
+
+
+@function("anytrue", Parameter("list", ListType(BOOL)), returns=BOOL)
+def anytrue(flags: List) -> Value:
+    if True in flags.items:
+        return True
+    return False if is_wholly_known(flags) else Unknown(BOOL)
+
+
+@function(
+    "chunklist",
+    Parameter("list", _ANY_LIST, marked=True),
+    Parameter("size", NUMBER),
+    returns=lambda items, _: ListType(type_of(items)),
+)
+def chunklist(source: Value, size: Number) -> Value:
+    source, marks = unmark(source)
+    assert isinstance(source, List)
+    if whole(size) < 0:
+        raise FunctionError("the size argument must be positive")
+    items = source.items
+    step = whole(size) or len(items) or 1
+    chunks: list[Value] = [source.rebuilt(items[n : n + step]) for n in range(0, len(items), step)]
+    return mark(List(type_of(source), chunks), marks)
+
+
+@function("coalescelist", variadic=anything("vals"), returns=DYNAMIC)
+def coalescelist(*candidates: Value) -> Value:
+    if not candidates:
+        raise FunctionError("at least one argument is required")
+    for candidate in candidates:
+        if isinstance(candidate, Unknown):
+            break
+        if not isinstance(type_of(candidate), ListType | TupleType):
+            raise FunctionError("coalescelist arguments must be lists or tuples")
+    for candidate in candidates:
+        if isinstance(candidate, Unknown):
+            return UNKNOWN
+        if isinstance(candidate, Sequential) and candidate.items:
+            return candidate
+    raise FunctionError("no non-null arguments")
+
+
+@function("compact", Parameter("list", _STRINGS), returns=_STRINGS)
+def compact(texts: List) -> Value:
+    if not is_wholly_known(texts):
+        return Unknown(_STRINGS)
+    return List(STRING, [text for text in texts.items if isinstance(text, str) and text])
+
+
+def _common_list_type(sequences: Iterable[Value]) -> Type | None:
+    types = [type_of(sequence) for sequence in sequences]
+    return unify(types) if all(isinstance(found, ListType) for found in types) else None
+
+
+def _not_a_sequence(value: Value, position: int) -> FunctionError:
+    return FunctionError(f"all arguments must be lists or tuples; got {kind_of(value)}", position)
+
+
+def _concat_type(*sequences: Value) -> Type:
+    if common := _common_list_type(sequences):
+        return common
+    elements: list[Type] = []
+    for position, sequence in enumerate(sequences):
+        found = type_of(sequence)
+        if isinstance(found, TupleType):
+            elements += found.elements
+        elif not isinstance(found, ListType):
+            raise _not_a_sequence(sequence, position)
+        elif isinstance(bare := unmark(sequence)[0], List):
+            elements += [found.element] * len(bare.items)
+        else:
+            return DYNAMIC
+    return TupleType(tuple(elements))
+
+
+@function("concat", variadic=Parameter("seqs", marked=True), returns=_concat_type)
+def concat(*sequences: Value) -> Value:
+    if not sequences:
+        raise FunctionError("at least one argument is required")
+    common = None if Tuple in map(type, sequences) else _common_list_type(sequences)
+    items: list[Value] = []
+    marks = NO_MARKS
+    for position, sequence in enumerate(sequences):
+        sequence, found = unmark(converted(sequence, common, position) if common else sequence)
+        if not isinstance(sequence, List | Tuple):
+            raise _not_a_sequence(sequence, position)
+        items += sequence.items
+        marks |= found
+    if not isinstance(common, ListType):
+        return mark(Tuple(items), marks)
+    return mark(converted(Tuple(items), common, None) if common.element is DYNAMIC else List(common.element, items), marks)
+
+
+@function("contains", Parameter("list"), Parameter("value"), returns=BOOL)
+def contains(haystack: Value, needle: Value) -> Value:
+    if not isinstance(haystack, Sequential):
+        raise FunctionError("argument must be list, tuple, or set")
+    items = haystack.items
+    if isinstance(needle, str) and is_wholly_known(haystack):
+        # A set of strings is sorted, with any null at the end.
+        if isinstance(haystack, Set) and items and isinstance(items[-1], str):
+            return items[bisect_left(cast(list[str], items), needle, hi=len(items) - 1)] == needle
+        return needle in items
+    answer: Value = False
+    for item in items:
+        equal = equals(needle, item)
+        if equal is True:
+            return True
+        if equal is not False:
+            answer = Unknown(BOOL)
+    return answer
+
+
+@function("distinct", Parameter("list", _ANY_LIST), returns=type_of)
+def distinct(source: List) -> Value:
+    if not is_wholly_known(source):
+        return Unknown(type_of(source))
+    return source.rebuilt(list(dict.fromkeys(source.items)))
+
+
+def _flatten_into(flat: list[Value], marks: list[Marks], sequence: Sequential) -> bool:
+    """Returns whether it is certain how many items there are."""
+    if not has_known_length(sequence):
+        return False
+    certain = True
+    for item in sequence.items:
+        bare, found = unmark(item)
+        if isinstance(bare, Sequential):
+            certain &= _flatten_into(flat, marks, bare)
+        elif isinstance(bare, Unknown) and (
+            bare.type is DYNAMIC or isinstance(bare.type, ListType | SetType | TupleType)
+        ):
+            certain = False
+        else:
+            flat.append(item)
+            continue
+        if found:
+            marks.append(found)
+    return certain
+
+
+@function("flatten", _MARKED_LIST, returns=DYNAMIC)
+def flatten(nested: Value) -> Value:
+    nested, outer = unmark(nested)
+    if not isinstance(nested, Sequential):
+        raise FunctionError("can only flatten lists, sets and tuples")
+    flat: list[Value] = []
+    marks: list[Marks] = []
+    certain = _flatten_into(flat, marks, nested)
+    return mark(Tuple(flat) if certain else UNKNOWN, outer.union(*marks))
+
+
+@function("index", Parameter("list"), Parameter("value"), returns=NUMBER)
+def index(haystack: Value, needle: Value) -> Value:
+    if not isinstance(haystack, List | Tuple):
+        raise FunctionError("argument must be a list or tuple")
+    if not haystack.items:
+        raise FunctionError("cannot search an empty list")
+    if isinstance(needle, str) and is_wholly_known(haystack) and needle in haystack.items:
+        return haystack.items.index(needle)
+    for position, item in enumerate(haystack.items):
+        equal = equals(item, needle)
+        if equal is not False:
+            return position if equal is True else Unknown(NUMBER)
+    raise FunctionError("item not found")
+
+
+@function("list", variadic=anything("vals"), returns=DYNAMIC)
+def retired_list(*_: Value) -> Value:
+    raise FunctionError('the "list" function was removed after Terraform 0.12; write tolist([ ... ]) instead')
+
+
+def _key_type(keys: Value, wanted: Value) -> Type:
+    common = unify([type_of(keys), type_of(wanted)])
+    if common is None:
+        raise FunctionError("keys and searchset must be of the same type")
+    return common
+
+
+def _matchkeys_type(values: Value, keys: Value, wanted: Value) -> Type:
+    _key_type(keys, wanted)
+    return type_of(values)
+
+
+@function(
+    "matchkeys",
+    *(Parameter(name, _ANY_LIST) for name in ("values", "keys", "searchset")),
+    returns=_matchkeys_type,
+)
+def matchkeys(values: List, keys: List, wanted: List) -> Value:
+    common = _key_type(keys, wanted)
+    if len(values.items) != len(keys.items):
+        raise FunctionError("length of keys and values should be equal")
+    if wanted.items and not all(map(is_wholly_known, (values, keys, wanted))):
+        return Unknown(type_of(values))
+    chosen = set(cast(List, converted(wanted, common, 2)).items)
+    pairs = zip(cast(List, converted(keys, common, 1)).items, values.items, strict=True)
+    return values.rebuilt([value for key, value in pairs if key in chosen])
+
+
+def _not_one() -> FunctionError:
+    return FunctionError("must be a list, set, or tuple value with either zero or one elements", 0)
+
+
+def _one_type(source: Value) -> Type:
+    match type_of(source):
+        case ListType(item) | SetType(item) | TupleType((item,)):
+            return item
+        case TupleType(()):
+            return DYNAMIC
+    raise _not_one()
+
+
+@function("one", Parameter("list"), returns=_one_type, nullable=True)
+def one(source: Value) -> Value:
+    if not has_known_length(source):
+        return Unknown(_one_type(source))
+    if not isinstance(source, Sequential) or len(source.items) > 1:
+        raise _not_one()
+    if source.items:
+        return source.items[0]
+    return NULL if isinstance(source, Tuple) else Null(_one_type(source))
+
+
+def _reversed_type(source: Value) -> Type:
+    match type_of(source):
+        case ListType(item) | SetType(item):
+            return ListType(item)
+        case TupleType(items):
+            return TupleType(items[::-1])
+    raise FunctionError(f"can only reverse list or tuple values, not {kind_of(source)}", 0)
+
+
+@function("reverse", _MARKED_LIST, returns=_reversed_type)
+def reverse(source: Value) -> Value:
+    source, marks = unmark(source)
+    if isinstance(source, Tuple):
+        return mark(Tuple(source.items[::-1]), marks)
+    result = _reversed_type(source)
+    assert isinstance(result, ListType) and isinstance(source, Sequential)
+    return mark(List(result.element, source.items[::-1]), marks)
+
+
+def _slice_bounds(source: Value, start: Number | Unknown, end: Number | Unknown) -> slice | None:
+    """Checks as much as is known. Returns nothing when a bound is unknown."""
+    if isinstance(source, List | Tuple):
+        size = len(source.items)
+    elif isinstance(found := type_of(source), ListType | TupleType):
+        size = len(found.elements) if isinstance(found, TupleType) else 2**63
+    elif isinstance(found, SetType):
+        raise FunctionError("cannot slice a set, whose elements have no indices; convert it to a list first", 0)
+    else:
+        raise FunctionError("must be a list or tuple value", 0)
+    for position, name, bound in ((1, "start", start), (2, "end", end)):
+        if isinstance(bound, Unknown):
+            continue
+        if whole(bound, position) < 0:
+            raise FunctionError(f"{name} index must not be less than zero", position)
+        if whole(bound) > size:
+            raise FunctionError(f"{name} index must not be greater than the length of the list", position)
+    if not (isinstance(start, int) and isinstance(end, int)):
+        return None
+    if start > end:
+        raise FunctionError("start index must not be greater than end index", 1)
+    return slice(start, end)
+
+
+def _slice_type(source: Value, start: Number | Unknown, end: Number | Unknown) -> Type:
+    bounds = _slice_bounds(unmark(source)[0], start, end)
+    found = type_of(source)
+    if not isinstance(found, TupleType):
+        return found
+    return TupleType(found.elements[bounds]) if bounds else DYNAMIC
+
+
+@function(
+    "slice", _MARKED_LIST, Parameter("start_index", NUMBER), Parameter("end_index", NUMBER), returns=_slice_type
+)
+def slice_(source: Value, start: Number, end: Number) -> Value:
+    source, marks = unmark(source)
+    bounds = _slice_bounds(source, start, end)
+    assert isinstance(source, Sequential) and bounds
+    return mark(source.rebuilt(source.items[bounds]), marks)
+
+
+@function("sort", Parameter("list", _STRINGS, unknown=True), returns=_STRINGS)
+def sort(texts: List | Unknown) -> Value:
+    if isinstance(texts, Unknown):
+        return Unknown(_STRINGS, texts.refinements)
+    if not is_wholly_known(texts):
+        return List(STRING, [Unknown(STRING) for _ in texts.items])
+    if Null in map(type, texts.items):
+        position = texts.items.index(Null(STRING))
+        raise FunctionError(f"given list element {position} is null; a null string cannot be sorted")
+    return List(STRING, list(sorted(cast(list[str], texts.items))))
