@@ -66,7 +66,7 @@ class NodeLab:
         return done.stdout.strip()
 
     def inventory(self, groups, *, user="root"):
-        """Writes an inventory of {group: machines} with the inventory plugin's variables; returns its path."""
+        """The path of an inventory of {group: machines}, with the inventory plugin's variables."""
         connection = {
             "ansible_user": user,
             "ansible_python_interpreter": "/usr/bin/python3",
