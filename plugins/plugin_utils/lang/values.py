@@ -110,9 +110,11 @@ _HAS_MARKS = 2
 
 
 class _Container:
-    __slots__ = ("_flags", "_type")
+    __slots__ = ("_flags", "_type", "converted")
     _flags: int | None
     _type: Type | None
+    # Unset until `convert` leaves its latest target and result here.
+    converted: tuple[Type, Value]
 
 
 class Sequential(_Container):
@@ -237,6 +239,11 @@ UNKNOWN = Unknown()
 def same(a: Value, b: Value) -> bool:
     """Identical in type, content and marks. HCL's `==` is looser about nulls and unknowns."""
     return a is b or (a == b and isinstance(a, bool) is isinstance(b, bool))
+
+
+def is_null(value: Value) -> bool:
+    """Null, marked or not."""
+    return isinstance(value.value if isinstance(value, Marked) else value, Null)
 
 
 def type_of(value: Value) -> Type:
