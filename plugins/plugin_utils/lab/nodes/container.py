@@ -33,7 +33,8 @@ _CHARACTER_DEVICES = {
     "random": (1, 8),
     "urandom": (1, 9),
     "tty": (5, 0),
-    # kubelet needs the name, but the kernel's log is the host's.
+    # Programs need these names, but the real ones are the host's.
+    "console": (1, 3),
     "kmsg": (1, 3),
 }
 _DROPPED_CAPABILITIES = {
@@ -56,7 +57,7 @@ def enter(node: Node, hostname: str, groups: dict[Path, Path]) -> None:
     root = _mount_root(node)
     _mount_proc(root)
     _mount_sys(root / "sys", groups)
-    _mount_dev(root / "dev", node.console)
+    _mount_dev(root / "dev")
     kernel.change_root(root)
     mount("", "/", flags=SHARED | RECURSIVE)
 
@@ -66,9 +67,6 @@ def run_systemd() -> NoReturn:
     for number in _DROPPED_CAPABILITIES.values():
         kernel.drop_capability(number)
     os.setsid()
-    null = os.open("/dev/null", os.O_RDWR)
-    for descriptor in range(3):
-        os.dup2(null, descriptor)
     os.execve("/sbin/init", ["/sbin/init"], {"container": "lab", "NOTIFY_SOCKET": f"/{NOTIFY_SOCKET}"})
 
 
@@ -93,9 +91,10 @@ def _mount_root(node: Node) -> Path:
 def _mount_proc(root: Path) -> None:
     proc = root / "proc"
     mount("proc", proc, "proc")
-    _bind_read_only(proc / "sys", proc / "sys")
-    mount(proc / "sys/net", proc / "sys/net", flags=BIND)
-    mount("", proc / "sys/net", flags=BIND | REMOUNT)
+    # Only the network's settings are the node's own.
+    for folder, access in ((proc / "sys", READ_ONLY), (proc / "sys/net", 0)):
+        mount(folder, folder, flags=BIND)
+        mount("", folder, flags=BIND | REMOUNT | access)
     stand_ins = {
         **{f"sys/{name}": value for name, value in _KUBELET_SYSCTLS.items()},
         # Ansible's reboot module waits for this to change.
@@ -126,7 +125,7 @@ def _mount_sys(sys: Path, groups: dict[Path, Path]) -> None:
         mount(group, target, flags=BIND)
 
 
-def _mount_dev(dev: Path, console: Path) -> None:
+def _mount_dev(dev: Path) -> None:
     _mount_tmpfs(dev)
     for name, number in _CHARACTER_DEVICES.items():
         os.mknod(dev / name, stat.S_IFCHR, os.makedev(*number))
@@ -135,15 +134,7 @@ def _mount_dev(dev: Path, console: Path) -> None:
     (dev / "pts").mkdir()
     mount("devpts", dev / "pts", "devpts", options="newinstance,ptmxmode=0666,mode=0620,gid=5")
     (dev / "ptmx").symlink_to("pts/ptmx")
-    console.write_text("")
-    (dev / "console").touch()
-    mount(console, dev / "console", flags=BIND)
 
 
 def _mount_tmpfs(target: Path) -> None:
     mount("tmpfs", target, "tmpfs", options="mode=755")
-
-
-def _bind_read_only(source: Path, target: Path) -> None:
-    mount(source, target, flags=BIND)
-    mount("", target, flags=BIND | REMOUNT | READ_ONLY)

@@ -108,6 +108,8 @@ def _clear_remains(node: Node) -> None:
 
 
 def _remove(node: Node) -> None:
+    # Killing first spares the wait for a boot that hangs. Asking catches a node that had no groups yet.
+    cgroups.remove(node.cgroup)
     control.ask(node.control, control.KILL)
     _clear_remains(node)
     shutil.rmtree(node.folder)

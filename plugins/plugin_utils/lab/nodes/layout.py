@@ -42,5 +42,5 @@ class Node:
         self.disks = self.folder / "disks"
         self.identity = self.folder / "identity.json"
         self.control = self.folder / "control"
-        self.console = self.folder / "console.log"
+        self.journal = self.upper / "var/log/journal"
         self.log = self.folder / "supervisor.log"

@@ -109,7 +109,7 @@ class Boot:
                     return
             elif self._ended in ready:
                 break
-        raise error("systemd did not finish booting", f"Its last words are in {node.console}.")
+        raise error("systemd did not finish booting", f"Its journal is in {node.journal}.")
 
     def _wants_reboot(self) -> bool:
         result = os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOWAIT)
