@@ -1,0 +1,1 @@
+"""The XML that describes the cloud's objects."""
