@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from ..convert import ConversionError, convert, type_name, unify
+from ..text import quote
 from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, MapType, SetType, Type
 from ..values import (
     EPHEMERAL,
@@ -19,7 +20,6 @@ from ..values import (
     unmark,
 )
 from .function import FunctionError, Parameter, anything, converted, function, kind_of
-from .text import quoted
 
 _ADVICE: dict[Type, str] = {
     BOOL: 'only the strings "true" or "false" are allowed',
@@ -34,7 +34,7 @@ def _to(wanted: Type, value: Value) -> Value:
         bare = unmark(value)[0]
         if isinstance(bare, str) and wanted in _ADVICE:
             message = f"cannot convert {{}} to {type_name(wanted)}; {_ADVICE[wanted]}"
-            raise FunctionError(message, 0, quoted(bare)) from None
+            raise FunctionError(message, 0, quote(bare)) from None
         raise FunctionError(f"cannot convert {kind_of(value)} to {type_name(wanted)}", 0) from None
     bare, marks = unmark(value)
     return mark(Unknown(wanted), marks) if isinstance(bare, Unknown) else result

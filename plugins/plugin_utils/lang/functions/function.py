@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
-from unicodedata import normalize
 
 from ..convert import ConversionError, convert, type_name
-from ..numbers import Number
+from ..numbers import Number, format_number
+from ..text import normalize
 from ..types import BOOL, DYNAMIC, NUMBER, STRING, Type
 from ..values import (
     NO_MARKS,
@@ -22,7 +22,6 @@ from ..values import (
     Marked,
     Null,
     Object,
-    Refinements,
     Set,
     Tuple,
     Unknown,
@@ -36,7 +35,12 @@ from .context import FunctionContext
 
 # The longest text that a function builds from a count or by repetition.
 MAX_TEXT = 64 * 1024 * 1024
-NOT_NULL = Refinements(not_null=True)
+_LONGEST_SHOWN = 400
+
+
+def _shortened(shown: str | Number | Exception) -> str:
+    text = str(shown) if isinstance(shown, str | Exception) else format_number(shown)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
 class FunctionError(Exception):
@@ -46,11 +50,17 @@ class FunctionError(Exception):
     left out when the call involves a secret.
     """
 
-    def __init__(self, message: str, argument: int | None = None, *shown: object) -> None:
+    def __init__(self, message: str, argument: int | None = None, *shown: str | Number | Exception) -> None:
         self.argument = argument
-        self.message = message.format(*shown) if shown else message
+        self.message = message.format(*map(_shortened, shown)) if shown else message
         self._discreet = message.format(*["(sensitive value)"] * len(shown)) if shown else message
         super().__init__(self.message)
+
+    def within(self, place: str) -> FunctionError:
+        """The same problem, as that of a larger call."""
+        problem = FunctionError(f"{place}: {self.message}")
+        problem._discreet = f"{place}: {self._discreet}"
+        return problem
 
     def without_values(self) -> FunctionError:
         return FunctionError(self._discreet, self.argument)
@@ -77,7 +87,9 @@ class Parameter:
 
     def __post_init__(self) -> None:
         ready: set[object] = {
-            kind for kind, fits in ((str, STRING), (int, NUMBER), (bool, BOOL)) if self.type in (fits, DYNAMIC)
+            kind
+            for kind, fits in ((str, STRING), (int, NUMBER), (bool, BOOL))
+            if self.type in (fits, DYNAMIC)
         }
         if self.type is DYNAMIC and self.marked:
             ready |= {List, Set, Tuple, Map, Object}
@@ -169,7 +181,7 @@ class Function:
     def _run(self, arguments: list[Value], context: FunctionContext) -> Value:
         result = self.body(context, *arguments) if self.contextual else self.body(*arguments)
         if type(result) is str:
-            return result if result.isascii() else normalize("NFC", result)
+            return result if result.isascii() else normalize(result)
         return self._refined(result) if isinstance(result, Unknown | Marked) else result
 
     def _refined(self, result: Value) -> Value:

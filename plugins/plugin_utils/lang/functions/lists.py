@@ -30,7 +30,7 @@ from ..values import (
     unmark,
 )
 from .function import FunctionError, Parameter, anything, converted, function, kind_of, whole
-from .text import graphemes
+from .graphemes import graphemes
 
 _ANY_LIST = ListType(DYNAMIC)
 _STRINGS = ListType(STRING)
@@ -191,7 +191,10 @@ def concat(*sequences: Value) -> Value:
         marks |= found
     if not isinstance(common, ListType):
         return mark(Tuple(items), marks)
-    return mark(converted(Tuple(items), common, None) if common.element is DYNAMIC else List(common.element, items), marks)
+    return mark(
+        converted(Tuple(items), common, None) if common.element is DYNAMIC else List(common.element, items),
+        marks,
+    )
 
 
 @function("contains", Parameter("list"), Parameter("value"), returns=BOOL)
@@ -351,7 +354,9 @@ def _slice_bounds(source: Value, start: Number | Unknown, end: Number | Unknown)
     elif isinstance(found := type_of(source), ListType | TupleType):
         size = len(found.elements) if isinstance(found, TupleType) else 2**63
     elif isinstance(found, SetType):
-        raise FunctionError("cannot slice a set, whose elements have no indices; convert it to a list first", 0)
+        raise FunctionError(
+            "cannot slice a set, whose elements have no indices; convert it to a list first", 0
+        )
     else:
         raise FunctionError("must be a list or tuple value", 0)
     for position, name, bound in ((1, "start", start), (2, "end", end)):
@@ -377,7 +382,11 @@ def _slice_type(source: Value, start: Number | Unknown, end: Number | Unknown) -
 
 
 @function(
-    "slice", _MARKED_LIST, Parameter("start_index", NUMBER), Parameter("end_index", NUMBER), returns=_slice_type
+    "slice",
+    _MARKED_LIST,
+    Parameter("start_index", NUMBER),
+    Parameter("end_index", NUMBER),
+    returns=_slice_type,
 )
 def slice_(source: Value, start: Number, end: Number) -> Value:
     source, marks = unmark(source)
@@ -395,4 +404,4 @@ def sort(texts: List | Unknown) -> Value:
     if Null in map(type, texts.items):
         position = texts.items.index(Null(STRING))
         raise FunctionError(f"given list element {position} is null; a null string cannot be sorted")
-    return List(STRING, list(sorted(cast(list[str], texts.items))))
+    return List(STRING, sorted(cast(list[str], texts.items)))

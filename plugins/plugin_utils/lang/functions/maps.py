@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from ..convert import ConversionError, convert
+from ..text import quote
 from ..types import DYNAMIC, STRING, ListType, MapType, ObjectType, TupleType, Type
 from ..values import (
     NO_MARKS,
@@ -23,7 +24,6 @@ from ..values import (
     unmark,
 )
 from .function import FunctionError, Parameter, anything, function, kind_of
-from .text import quoted
 
 _STRINGS = ListType(STRING)
 
@@ -34,11 +34,11 @@ def keys(source: Value) -> Value:
     result: Value
     match source:
         case Map():
-            result = List(STRING, list(sorted(source.items)))
+            result = List(STRING, sorted(source.items))
         case Object():
-            result = Tuple(list(sorted(source.items)))
+            result = Tuple(sorted(source.items))
         case Unknown(type=ObjectType(attributes)):
-            result = Tuple(list(sorted(attributes)))
+            result = Tuple(sorted(attributes))
         case Unknown(type=MapType()):
             result = Unknown(_STRINGS)
         case _:
@@ -72,7 +72,7 @@ def _as_element(default: Value | None, element: Type) -> Value | None:
 
 
 def _no_attribute(key: str) -> FunctionError:
-    return FunctionError("the given object has no attribute {}", 0, quoted(key))
+    return FunctionError("the given object has no attribute {}", 0, quote(key))
 
 
 def _lookup_type(source: Value, key: Value, default: Value | None) -> Type:
@@ -111,7 +111,7 @@ def lookup(source: Value, key: str | Unknown, default: Value | None = None, *spa
     if found is not None:
         return mark(found, marks)
     if isinstance(source, Map):
-        raise FunctionError("lookup failed to find key {}", None, quoted(key))
+        raise FunctionError("lookup failed to find key {}", None, quote(key))
     raise _no_attribute(key)
 
 

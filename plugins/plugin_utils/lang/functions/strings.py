@@ -8,16 +8,13 @@ from typing import cast
 from unicodedata import category
 
 from ..numbers import Number
+from ..text import SPACES, normalize
 from ..types import BOOL, NUMBER, STRING, ListType
 from ..values import List, Null, Unknown, Value, is_wholly_known
 from .function import FunctionError, Parameter, check_text_size, function, strings, whole
-from .text import composed, graphemes
+from .graphemes import graphemes
 
 _STR = Parameter("str", STRING)
-# Unicode's White_Space. Python's own idea adds the separators 1C to 1F.
-_SPACES = (
-    "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-)
 _ASCII_WORD = re.compile(r"\b[a-z]")
 
 
@@ -63,7 +60,7 @@ def chomp(text: str) -> str:
 
 @function("trimspace", _STR, returns=STRING)
 def trimspace(text: str) -> str:
-    return text.strip(_SPACES)
+    return text.strip(SPACES)
 
 
 function("trim", *strings("str", "cutset"), returns=STRING)(str.strip)
@@ -91,7 +88,9 @@ def indent(spaces: Number, text: str) -> str:
     return text.replace("\n", "\n" + " " * width)
 
 
-@function("join", Parameter("separator", STRING), variadic=Parameter("lists", ListType(STRING)), returns=STRING)
+@function(
+    "join", Parameter("separator", STRING), variadic=Parameter("lists", ListType(STRING)), returns=STRING
+)
 def join(separator: str, *lists: List) -> Value:
     if not lists:
         raise FunctionError("at least one list is required")
@@ -110,7 +109,7 @@ def join(separator: str, *lists: List) -> Value:
 @function("split", *strings("separator", "str"), returns=ListType(STRING))
 def split(separator: str, text: str) -> Value:
     parts = text.split(separator) if separator else text
-    return List(STRING, list(parts if text.isascii() else map(composed, parts)))
+    return List(STRING, list(parts if text.isascii() else map(normalize, parts)))
 
 
 @function("strrev", _STR, returns=STRING)
