@@ -1,0 +1,1 @@
+"""What role `kubernetes` decides on the controller, before it changes any host."""
