@@ -18,7 +18,6 @@ from .faults import Faults
 from .messages import Request, Response
 
 MAX_BODY_BYTES = 8 << 20
-LOG_LENGTH = 100_000
 
 logger = logging.getLogger(__name__)
 
@@ -42,14 +41,16 @@ class LoopbackServer(socketserver.ThreadingTCPServer):
     request_queue_size = 1024
     daemon_threads = True
 
-    def __init__(self, service: Service, faults: Faults, tls: ssl.SSLContext | None = None) -> None:
+    def __init__(
+        self, service: Service, faults: Faults, tls: ssl.SSLContext | None, log_requests: bool
+    ) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.service = service
         self.faults = faults
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}"
-        self.log: deque[Exchange] = deque(maxlen=LOG_LENGTH)
+        self.log: deque[Exchange] = deque(maxlen=None if log_requests else 0)
         self.connections: set[socket.socket] = set()
         self._stopping = False
         self._thread = threading.Thread(target=self._accept, name="lab-accept", daemon=True)

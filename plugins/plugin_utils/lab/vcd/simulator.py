@@ -62,11 +62,12 @@ class VcdSimulator:
         password: str | None = None,
         hypervisor: Hypervisor | None = None,
         tls: ssl.SSLContext | None = None,
+        log_requests: bool = True,
     ) -> None:
         self.versions = versions
         self.password = password or secrets.token_urlsafe(24)
         self.faults = VcdFaults()
-        self._server = LoopbackServer(self, self.faults, tls)
+        self._server = LoopbackServer(self, self.faults, tls, log_requests)
         self.cloud = Cloud(self._server.origin, self.faults, hypervisor, seed)
         self.sessions = Sessions(self.cloud.org.name, self.password)
         self.url = f"{self._server.origin}/api"

@@ -36,10 +36,19 @@ def list_orgs(call: Call) -> Response:
 
 @routes.on("GET", "/api/org/{}")
 def read_org(call: Call, identifier: str) -> Response:
-    # From API 33 on, VDCs and catalogs are found by query and not among an organization's links.
-    org = call.cloud.get(Org, identifier)
-    body = leaves(Description=org.description, FullName=org.name)
-    return call.xml(tag("Org", body, **identity(call.cloud, org)), "org")
+    cloud = call.cloud
+    org = cloud.get(Org, identifier)
+    # From API 33 on, an organization links to queries and not to its VDCs and catalogs.
+    queries = (
+        link("down", f"{cloud.origin}/api/query?type={name}&format=records", "query.records")
+        for name in (
+            ("adminOrgVdc", "adminCatalog") if call.session.account.is_system else ("orgVdc", "catalog")
+        )
+    )
+    body = tag(
+        "Org", *queries, leaves(Description=org.description, FullName=org.name), **identity(cloud, org)
+    )
+    return call.xml(body, "org")
 
 
 @routes.on("GET", "/api/vdc/{}")
