@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import os
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,7 +16,9 @@ from ansible.module_utils.common.yaml import yaml_load
 from ansible.module_utils.errors import UnsupportedError
 from ansible.plugins.action import ActionBase
 
-from .lang.diagnostics import GroundworkError, error
+from .lang.diagnostics import GroundworkError, did_you_mean, error
+from .state.model import State
+from .state.store import read_state
 
 # From 2.19 text is a template only when it is marked as one. Before, it is one unless marked otherwise.
 _TEMPLATES_ARE_MARKED = hasattr(ansible.template, "trust_as_template")
@@ -52,6 +54,13 @@ def never_templated(value: Any) -> Any:
     return wrap_var(value)
 
 
+def load_variables(loader: Any, path: Path) -> Any:
+    """A user's own YAML file, in which templates are meant as templates."""
+    if _TEMPLATES_ARE_MARKED:
+        return loader.load_from_file(str(path), trusted_as_template=True)
+    return loader.load_from_file(str(path))
+
+
 def documented_options(*documentation: str) -> dict[str, Any]:
     """The argument spec that DOCUMENTATION texts (a module's, and its fragments') describe."""
 
@@ -79,6 +88,25 @@ def validated(arguments: Mapping[str, Any], spec: Mapping[str, Any], **rules: An
     return {name: plain(result.validated_parameters.get(name)) for name in spec}
 
 
+def refuse_unknown_options(given: Iterable[Any], known: Iterable[str]) -> None:
+    """Ansible lets a lookup or an inventory file misspell an option, and uses the default."""
+    names = [name for name in known if not name.startswith("_")]
+    for name in map(str, given):
+        if name not in names:
+            raise error("Unsupported option", f'There is no option "{name}".{did_you_mean(name, names)}')
+
+
+def chosen_state(folder: Path, option: Callable[[str], Any], environment: Mapping[str, str]) -> State:
+    """The state that a plugin's `workspace` and `state_file` options pick."""
+    state_file = plain(option("state_file"))
+    return read_state(
+        folder,
+        workspace=plain(option("workspace")),
+        state_file=Path(state_file).expanduser() if state_file else None,
+        environment=environment,
+    )
+
+
 class ControllerAction(ActionBase):  # type: ignore[misc]
     """An action that does its work on the controller. Subclasses set ARGUMENTS and write `act`."""
 
@@ -97,14 +125,19 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
         return {"msg": str(problem)}
 
     def environment(self) -> dict[str, str]:
-        """The process's environment under the `environment:` of the play, blocks and task."""
+        """The process's environment under the `environment:` of the play, blocks and task. Null unsets."""
         given: dict[str, Any] = {}
         self._compute_environment_string(given)
-        return os.environ | {str(name): str(value) for name, value in plain(given).items()}
+        return {
+            str(name): str(value) for name, value in (os.environ | plain(given)).items() if value is not None
+        }
 
     def path(self, text: str) -> Path:
         """A relative path starts at the playbook's folder, as it does for a module run locally."""
         return Path(plain(self._loader.get_basedir()), text).absolute()
+
+    def host(self, task_vars: Mapping[str, Any]) -> str:
+        return str(plain(self._task.delegate_to or task_vars.get("inventory_hostname", "localhost")))
 
     def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
@@ -126,8 +159,9 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
                 "It works inside the controller's own process. Remove `async` and `poll`; "
                 "to limit its time, use the task's `timeout`.",
             )
-        host = self._task.delegate_to or task_vars.get("inventory_hostname", "localhost")
-        if self._connection.transport != "local" and host not in constants.LOCALHOST:
+        host = self.host(task_vars)
+        is_local = self._connection.transport == "local" or host in constants.LOCALHOST
+        if not is_local and not self._requires_connection:
             raise error(
                 f"{self._task.action} cannot run on {host}",
                 "It reads its files on the controller. Use it in a play with `hosts: localhost`, "

@@ -1,12 +1,11 @@
 from fnmatch import fnmatchcase
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from ansible_collections.groundwork.infra.plugins.plugin_utils.config.addresses import Address, parse_address
 from ansible_collections.groundwork.infra.plugins.plugin_utils.config.patterns import AddressPattern
 from ansible_collections.groundwork.infra.plugins.plugin_utils.lang.diagnostics import GroundworkError
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 
 @pytest.mark.parametrize(
