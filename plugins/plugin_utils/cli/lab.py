@@ -84,9 +84,8 @@ def _up(home: Home, options: argparse.Namespace) -> int:
 def _describe(home: Home, record: Record, state: str) -> None:
     _say(f"The lab is {state} at {record.environment['VCD_URL']}, with its home in {home.path}")
     if record.nodes:
-        _say(
-            f"Powered-on machines are nodes: ssh -F {shlex.quote(str(Lab(home.path).ssh_config))} root@ADDRESS"
-        )
+        ssh_config = shlex.quote(str(Lab(home.path).ssh_config))
+        _say(f"Powered-on machines are nodes: ssh -F {ssh_config} root@ADDRESS")
     else:
         _say(f"Machines exist in the API only, with nothing to log in to: {record.nodes_unavailable}.")
 

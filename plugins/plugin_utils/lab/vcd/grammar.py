@@ -23,6 +23,12 @@ _COMPOSE = (
     "@deploy?=boolean @powerOn?=boolean Description? VAppParent?=Reference InstantiationParams? SourcedItem* "
     "CreateItem*=Vm AllEULAsAccepted?=boolean"
 )
+_ITEM = (
+    "Address? AddressOnParent? AllocationUnits? AutomaticAllocation? AutomaticDeallocation? Caption? "
+    "ChangeableType? ConfigurationName? Connection* ConsumerVisibility? Description? ElementName Generation? "
+    "HostResource* InstanceID Limit? MappingBehavior? OtherResourceType? Parent? PoolID? Reservation? "
+    "ResourceSubType? ResourceType? VirtualQuantity? VirtualQuantityUnits? Weight?"
+)
 _SHARES = "Reservation?=long Limit?=long SharesLevel?=level Shares?=int"
 
 # A model lists `@attribute` and `Child` in order. `?` is optional, `*` repeats, `|` is a choice, and
@@ -85,10 +91,11 @@ MODELS = {
     "ovf:OperatingSystemSection": "ovf:Info ovf:Description? Link*",
     "ovf:StartupSection": "ovf:Info ovf:Item*=any Link*",
     "ovf:NetworkSection": "ovf:Info ovf:Network*=any",
-    "ovf:VirtualHardwareSection": "ovf:Info ovf:System?=any ovf:Item*=any "
+    "ovf:VirtualHardwareSection": "ovf:Info ovf:System?=any ovf:Item*=Item "
     "vmw:ExtraConfig|vmw:Config|vmw:CoresPerSocket|Link*",
     "vmw:ExtraConfig": "@vmw:key @vmw:value",
-    "RasdItemsList": "Link* Item*=any",
+    "RasdItemsList": "Link* Item*",
+    "Item": " ".join(f"rasd:{word}" for word in _ITEM.split()) + " vmw:Config|vmw:CoresPerSocket|Link*",
     "ProductSectionList": "Link* ovf:ProductSection*",
     "ovf:ProductSection": "ovf:Info ovf:Product? ovf:Vendor? ovf:Version? ovf:FullVersion? ovf:ProductUrl? "
     "ovf:VendorUrl? ovf:AppUrl? ovf:Icon* ovf:Category|ovf:Property*",
@@ -98,6 +105,7 @@ MODELS = {
     "MetadataEntry": "Link* Domain?=domain Key TypedValue",
     "MetadataValue": "Link* Domain?=domain TypedValue",
     "TypedValue": "@xsi:type Value",
+    "DiskAttachOrDetachParams": "Disk=Reference BusNumber?=int UnitNumber?=int",
     "DeployVAppParams": "@powerOn?=boolean @forceCustomization?=boolean",
     "UndeployVAppParams": "UndeployPowerAction?",
 }

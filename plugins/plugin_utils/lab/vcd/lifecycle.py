@@ -35,7 +35,7 @@ def change(cloud: Cloud, vm: Vm, spec: VmSpec) -> None:
             kept = tuple(disk for disk in vm.spec.disks if disk.serial in serials)
             _drive(cloud, "sync_disks", vm, kept)
             vm.spec = replace(vm.spec, disks=kept)
-            cloud.deleted_disks += [(vm.name, disk) for disk in deleted]
+            cloud.deleted_disks += [(vm.name, disk) for disk in deleted if not disk.independent_id]
         if spec.disks != vm.spec.disks:
             _drive(cloud, "sync_disks", vm, spec.disks)
     if spec.nics != vm.spec.nics:

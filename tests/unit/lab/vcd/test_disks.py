@@ -129,6 +129,9 @@ def test_what_was_read_can_be_sent_back_whole(sim, wire, vm):
     assert (sim.vm("db").spec.disks, sim.vm("db").spec.nics) == (before.disks, before.nics)
     assert "independent" in wire.set_disks(vm, BOOT).refusal
     assert "independent" in wire.call("DELETE", vm).refusal
+    attached = f'<Disk href="{wire.get(vm).one("//v:Disk/@href")}"/>'
+    wire.done(wire.send("POST", f"{vm}/disk/action/detach", "DiskAttachOrDetachParams", attached))
+    assert (wire.disk_ids(vm), sim.cloud.deleted_disks) == (["2000"], [])
 
 
 def test_unchanged_disks_may_not_ride_along_with_a_cpu_change(wire, vm):

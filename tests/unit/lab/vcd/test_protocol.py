@@ -1,7 +1,15 @@
+import http.client
 import json
+import ssl
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
 
 import pytest
-from support.vcd_wire import BOOT, XMLNS, disk, spec
+from ansible_collections.groundwork.infra.plugins.plugin_utils.lab.vcd import VcdSimulator
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from support.vcd_wire import BOOT, XMLNS, Wire, disk, spec
 
 FORM = "application/x-www-form-urlencoded"
 
@@ -127,6 +135,7 @@ def test_text_survives(wire, vm):
         ("name==db,name==web;isDeployed==true", ["db"]),
         ("(name==db,name==web);isDeployed==true", []),
         ("name=lt=e", ["db"]),
+        ("name==d?,name==[d]b", []),
     ],
 )
 def test_filters(wire, condition, names):
@@ -179,3 +188,26 @@ def test_a_catalog_leads_to_its_template(wire):
 def test_hardware_limits_leave_out_the_controllers_unit(wire, vm):
     limits = wire.get(wire.get(vm).one("//v:HardwareVersion/@href"))
     assert limits.all("*[@legacyId=5]/v:UnitNumberRanges/*/@*") == ["0", "6", "8", "15"]
+
+
+def test_tls_and_a_client_that_distrusts_it(tmp_path):
+    key, name, today = (
+        Ed25519PrivateKey.generate(),
+        x509.Name.from_rfc4514_string("CN=lab"),
+        datetime.now(UTC),
+    )
+    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, today, today + timedelta(days=1))
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    (tmp_path / "server.pem").write_bytes(private + draft.sign(key, None).public_bytes(pem))
+    server, lenient = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.create_default_context()
+    server.load_cert_chain(tmp_path / "server.pem")
+    lenient.check_hostname, lenient.verify_mode = False, ssl.CERT_NONE
+    with VcdSimulator(tls=server) as sim:
+        wire, address = Wire(sim.environment), urlsplit(sim.url).netloc
+        wire.connection = http.client.HTTPSConnection(address)
+        with pytest.raises(ssl.SSLCertVerificationError):
+            wire.log_in()
+        wire.connection = http.client.HTTPSConnection(address, context=lenient)
+        wire.log_in()
+        assert wire.vdc.startswith("https://127.0.0.1:")

@@ -43,7 +43,8 @@ def test_it_logs_in_and_reads_a_vms_disks(sim, client, vapp):
 
 def test_it_adds_a_disk_by_the_older_route(sim, client, vapp):
     assert succeeds(client, vapp.add_disk_to_vm("db", 2048))
-    assert [(disk.unit, disk.size_mb) for disk in sim.vm("db").spec.disks] == [(0, 16384), (1, 2048)]
+    found = [(disk.bus_type, disk.bus, disk.size_mb) for disk in sim.vm("db").spec.disks]
+    assert found == [("paravirtual", 0, 16384), ("parallel", 1, 2048)]
     assert not sim.cloud.deleted_disks
 
 

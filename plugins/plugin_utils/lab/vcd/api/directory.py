@@ -107,6 +107,7 @@ def read_hardware_limits(call: Call, identifier: str, name: str) -> Response:
         tag("supportedOperatingSystems"),
         leaves(maxMemorySizeMb=MAX_MEMORY_MB, maxCPUs=MAX_CPUS, maxNICs=MAX_NICS),
         leaves(supportsNestedHV=True, supportsHotPlugPCI=True, supportsHotAdd=True),
+        leaves(supportedMemorySizeGb=1, supportedCoresPerSocket=1),
         *adapters,
     )
     return call.xml(body, "virtualHardwareVersion")

@@ -1,5 +1,6 @@
 """The filter language of queries: `a==x;(b!=y,c=gt=3)`, case-blind and with `*` as a wildcard."""
 
+import fnmatch
 import operator
 import re
 from collections.abc import Callable
@@ -66,9 +67,7 @@ def _comparison(read: Callable[[_T], Scalar], relation: str, value: str) -> Call
             return bool(_ORDERINGS[relation](*sides))
 
         return ordered
-    if value.count("*") > 2:
-        raise ApiError("A filter value may hold at most two wildcards.")
-    pattern = re.compile(".*".join(map(re.escape, value.split("*"))), re.DOTALL)
+    pattern = re.compile(fnmatch.translate(re.sub(r"([?\[])", r"[\1]", value)))  # only * is special
     # A reference matches by its URN or its bare UUID as well as by its href.
     uuid = re.fullmatch(
         r"(?:urn:vcloud:\w+:|https?://.*[/-])?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", value

@@ -83,6 +83,8 @@ def _spec_section(cloud: Cloud, vm: Vm, spec: VmSpec, section: Node) -> VmSpec:
     hardware = section.text("HardwareVersion")
     if hardware not in HARDWARE_VERSIONS:
         raise ApiError(f'The VDC does not support hardware version "{hardware}".')
+    if section.child("MediaSection/MediaSettings/MediaImage"):
+        raise not_simulated("media")
     new = replace(
         spec,
         os_type=section.text("OsType", spec.os_type),

@@ -147,6 +147,20 @@ def write_disk_items(call: Call, identifier: str) -> Response:
     return _change(call, vm, lambda: settings.disk_items(call.cloud, vm, vm.spec, body.children("Item")))
 
 
+@routes.on("POST", _VM + "/disk/action/detach")
+def detach_independent_disk(call: Call, identifier: str) -> Response:
+    vm, body = (
+        call.cloud.get(Vm, identifier),
+        call.body("DiskAttachOrDetachParams", "diskAttachOrDetachParams"),
+    )
+    kept = tuple(
+        disk for disk in vm.spec.disks if disk.independent_id != body.text("Disk@href").rpartition("/")[2]
+    )
+    if kept == vm.spec.disks:
+        raise ApiError(f'That disk is not attached to VM "{vm.name}".')
+    return _change(call, vm, lambda: replace(vm.spec, disks=kept))
+
+
 @routes.on("GET", _VM + "/snapshotSection")
 def read_snapshots(call: Call, identifier: str) -> Response:
     return call.xml(vms.snapshots(call.cloud, call.cloud.get(Vm, identifier)), "snapshotSection")

@@ -103,18 +103,19 @@ def disk_items(cloud: Cloud, spec: VmSpec, element: str) -> list[str]:
             "ns10__storageProfileOverrideVmDefault": disk.profile is not None,
             "ns10__disk": _independent_href(cloud, disk),
         }
-        head = leaves(
-            "rasd:", AddressOnParent=disk.unit, Description="Hard disk", ElementName=f"Hard disk {position}"
+        # The service writes what does not apply as nil, and pyvcloud fills those in to make a controller.
+        item = tag(
+            element,
+            tag("rasd:Address", xsi__nil=True),
+            leaves("rasd:", AddressOnParent=disk.unit, Description="Hard disk"),
+            leaves("rasd:", ElementName=f"Hard disk {position}"),
+            tag("rasd:HostResource", **storage),
+            leaves("rasd:", InstanceID=disk_id(disk), Parent=numbers[disk.bus_type, disk.bus]),
+            tag("rasd:ResourceSubType", xsi__nil=True),
+            leaves("rasd:", ResourceType=DISK_RESOURCE),
+            leaves("rasd:", VirtualQuantity=disk.size_mb << 20, VirtualQuantityUnits="byte"),
         )
-        tail = leaves(
-            "rasd:",
-            InstanceID=disk_id(disk),
-            Parent=numbers[disk.bus_type, disk.bus],
-            ResourceType=DISK_RESOURCE,
-            VirtualQuantity=disk.size_mb << 20,
-            VirtualQuantityUnits="byte",
-        )
-        items.append(tag(element, head, tag("rasd:HostResource", **storage), tail))
+        items.append(item)
     return items
 
 
