@@ -94,8 +94,7 @@ def file(context: FunctionContext, path: str) -> str:
         return _read(context, path).decode()
     except UnicodeDecodeError:
         raise FunctionError(
-            "contents of {} are not valid UTF-8; use filebase64 to read them, or a function such as filesha256"
-            " to hash them",
+            "contents of {} are not valid UTF-8; use filebase64 to read them, or filesha256 to hash them",
             None,
             quote(path),
         ) from None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from base64 import b64encode
 from collections.abc import Callable
-from functools import partial
 
 from ..types import STRING
 from .context import FunctionContext
@@ -18,8 +17,9 @@ def _base64(digest: bytes) -> str:
 
 
 def _define(name: str, algorithm: str, spell: Callable[[bytes], str]) -> None:
-    # Without the flag, a host in FIPS mode has no MD5.
-    start = partial(hashlib.new, algorithm, usedforsecurity=False)
+    def start(data: bytes = b"") -> hashlib._Hash:
+        # Without the flag, a host in FIPS mode has no MD5.
+        return hashlib.new(algorithm, data, usedforsecurity=False)
 
     @function(name, *strings("str"), returns=STRING)
     def of_text(text: str) -> str:

@@ -224,7 +224,7 @@ def distinct(source: List) -> Value:
     return source.rebuilt(list(dict.fromkeys(source.items)))
 
 
-def _flatten_into(flat: list[Value], marks: list[Marks], sequence: Sequential) -> bool:
+def _flatten_into(flat: list[Value], marks: list[Marks], sequence: List | Set | Tuple) -> bool:
     """Returns whether it is certain how many items there are."""
     if not has_known_length(sequence):
         return False
