@@ -4,8 +4,7 @@ options: {}
 author:
   - Groundwork contributors
 notes:
-  - This is one step of the role R(groundwork.infra.kubernetes,ansible_collections.groundwork.infra.kubernetes_role),
-    which is the way to use it.
+  - This is one step of the role C(groundwork.infra.kubernetes), which is the way to use it.
 attributes:
   check_mode:
     description: Can say what it would change without changing it.

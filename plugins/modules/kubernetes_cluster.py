@@ -4,7 +4,7 @@ DOCUMENTATION = """
 module: kubernetes_cluster
 short_description: Settle a Kubernetes cluster and wait for it
 description:
-  - Runs on a control plane. Revokes the role's join tokens, sets which control planes take workloads, and waits.
+  - Runs on a control plane. Revokes the role's join tokens and sets which control planes take workloads.
   - In check mode it does not wait.
 extends_documentation_fragment: groundwork.infra.kubernetes
 options:

@@ -4,7 +4,7 @@ DOCUMENTATION = """
 module: kubernetes_host
 short_description: Install and configure containerd, the kubelet and kubeadm
 description:
-  - Installs programs from URLs or from a bundle on the controller, and sends only the files that the host lacks.
+  - Installs programs from URLs or from a bundle on the controller. Sends only what the host lacks.
   - In a container it leaves kernel modules and kernel-wide settings alone. It never touches swap.
 extends_documentation_fragment: groundwork.infra.kubernetes
 options:

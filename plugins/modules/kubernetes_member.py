@@ -4,7 +4,7 @@ DOCUMENTATION = """
 module: kubernetes_member
 short_description: Initialise or join a Kubernetes cluster with kubeadm
 description:
-  - Initialises a cluster, or with O(token) joins one. An attempt that failed half-way is finished, not undone.
+  - Initialises a cluster, or with O(token) joins one. It finishes an attempt that failed half-way.
 extends_documentation_fragment:
   - groundwork.infra.kubernetes
   - groundwork.infra.kubernetes.member

@@ -4,7 +4,7 @@ DOCUMENTATION = """
 module: kubernetes_network
 short_description: Connect a Kubernetes node's pods to those of the other nodes
 description:
-  - Sets up a VXLAN device with a route to each other node, a service that does so at boot, and the CNI settings.
+  - Sets up a VXLAN device with a route to each other node, now and at every boot, and the CNI settings.
 extends_documentation_fragment:
   - groundwork.infra.kubernetes
   - groundwork.infra.kubernetes.member

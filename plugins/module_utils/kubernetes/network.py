@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from ipaddress import IPv4Address
 from pathlib import Path
 
+from .api import wait_until
 from .model import Cluster, Member, Registered
 from .node import HEADER, UNITS, Node, NodeError, attempt, ip
 
@@ -95,6 +97,8 @@ def configure_network(node: Node, cluster: Cluster, member: Member, nodes: Mappi
         node.write(Path("/etc/NetworkManager/conf.d/kubernetes.conf"), HEADER + unmanaged)
     routed = {route["dst"] for route in ip("route", "show", "dev", DEVICE)}
     node.service(_SERVICE, [script, _UNIT], stale=routed != set(peers))
+    if not _CNI_CONFIG.exists() and not node.check_mode:
+        _await_services()
     # Last, because this file is what makes the node Ready.
     node.write(_CNI_CONFIG, _cni_config(own_range, mtu))
 
@@ -105,6 +109,18 @@ def forget_network(node: Node) -> None:
         attempt("systemctl", "disable", "--now", _SERVICE)
         attempt("ip", "link", "delete", DEVICE)
         node.write(_CNI_CONFIG, None)
+
+
+def _await_services() -> None:
+    """A DNS pod that starts before kube-proxy has made its rules loses 30 s on its first connection."""
+
+    def missing() -> list[str]:
+        rules = attempt("iptables", "-w", "-t", "nat", "-S", "KUBE-SERVICES").stdout
+        return [] if "default/kubernetes" in rules else ["no rules"]
+
+    # If kube-proxy is in trouble, the wait for the cluster says why.
+    with suppress(NodeError):
+        wait_until(missing, 20)
 
 
 def _mac(address: str) -> str:

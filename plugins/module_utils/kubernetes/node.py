@@ -119,7 +119,10 @@ class Node:
                 file.write(text.encode())
 
     def service(self, name: str, inputs: object, *, start: bool = True, stale: bool = False) -> None:
-        """Enables a service, and restarts it unless it runs with these inputs. With `start` off, it stays down."""
+        """Enables a service, and restarts it unless it runs with these inputs.
+
+        With `start` off, one that is down stays down.
+        """
         digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
         state = attempt("systemctl", "show", "--property=ActiveState,UnitFileState", name).stdout.split()
         current = self.stamps.get(name) == digest and "UnitFileState=enabled" in state and not stale

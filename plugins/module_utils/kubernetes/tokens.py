@@ -41,7 +41,7 @@ def invite(token: str, certificate_key: str | None) -> dict[str, Any]:
         with config_option(init, cluster_configuration(cluster)) as config:
             options = ("--upload-certs", "--skip-certificate-key-print")
             run("kubeadm", "init", "phase", "upload-certs", config, *options)
-        # kubeadm ties the uploaded keys to a token of its own. Marked as ours, they are revoked with the rest.
+        # kubeadm ties the uploaded keys to a token of its own. Marked as ours, it is revoked with the rest.
         owner = api.request("GET", f"{_SECRETS}/kubeadm-certs")["metadata"]["ownerReferences"][0]["name"]
         api.request("PATCH", f"{_SECRETS}/{owner}", {"stringData": {"description": TOKEN_DESCRIPTION}})
     return {

@@ -52,7 +52,7 @@ def is_current(path: Path, document: Document, name: str, server: str, admin_cer
 
 
 def update(path: Path, name: str, server: str, admin_conf: bytes) -> bool:
-    """Sets this cluster's entries from kubeadm's admin.conf, keeps all else, and says whether that changed it."""
+    """Sets this cluster's entries from admin.conf, keeps all else, and says whether the file changed."""
     admin = yaml.safe_load(admin_conf)
     cluster = admin["clusters"][0]["cluster"]
     before = read_own(path, name, _fingerprint(cluster, "certificate-authority-data"))

@@ -13,8 +13,6 @@ _LABELS = {
     "name": "the node name",
     "ip": "`ip`",
     "control_plane": "being a control plane",
-    "etcd_tag": "etcd's image tag",
-    "coredns_tag": "CoreDNS's image tag",
     "shared_kernel": "having containers as nodes",
 }
 
@@ -37,7 +35,7 @@ def choose_leader(hosts: Sequence[Host]) -> Host:
 def cluster_problems(hosts: Sequence[Host], leader: Host, cluster: Cluster) -> Iterator[str]:
     begun = records(hosts)
     if not leader.report:
-        yield f"the control plane {leader.inventory_name} is not in this run, and nothing can be done without it"
+        yield f"the control plane {leader.inventory_name} is needed, and is not in this run"
         return
     others = [name for name in begun if name != leader.inventory_name]
     if others and not leader.joined:
@@ -51,7 +49,8 @@ def cluster_problems(hosts: Sequence[Host], leader: Host, cluster: Cluster) -> I
         return
     own = begun.get(leader.inventory_name)
     if own:
-        yield from _changes(own["cluster"], cluster)
+        hint = "" if leader.joined else f", unless you run `kubeadm reset` on {leader.inventory_name}"
+        yield from (change + hint for change in _changes(own["cluster"], cluster))
     registered = leader.report["registered"] or {}
     joining = any(host.report and not host.joined for host in hosts)
     # With its own pod network, every node needs a route to a new one.

@@ -69,8 +69,12 @@ def _release(settings: Settings, built: Cluster | None) -> Release:
     version = settings.version.removeprefix("v")
     if settings.bundle:
         bundle = read_bundle(Path(settings.bundle))
-        if version not in ("", bundle.version):
-            refuse([f"{PREFIX}version is {version}, but the bundle holds {bundle.version}"])
+        wanted = {"version": version, "etcd_tag": settings.etcd_tag, "coredns_tag": settings.coredns_tag}
+        refuse(
+            f"{PREFIX}{name} is {value}, but the bundle holds {getattr(bundle, name)}"
+            for name, value in wanted.items()
+            if value not in ("", getattr(bundle, name))
+        )
         return bundle
     release = upstream(settings, version or (built["version"] if built else DEFAULT_VERSION))
     urls = {item["source"] for kind in release.architectures for item in release.artifacts(kind, True)}

@@ -25,8 +25,9 @@ class Release(ABC):
     architectures: tuple[str, ...]
     image_repository: str
     pause_image: str
-    etcd_tag: str = ""
-    coredns_tag: str = ""
+    # Empty for kubeadm's own choice.
+    etcd_tag: str
+    coredns_tag: str
 
     @abstractmethod
     def artifacts(self, architecture: str, control_plane: bool) -> list[Artifact]: ...
@@ -88,4 +89,6 @@ def upstream(settings: Settings, version: str) -> Upstream:
         architectures=("amd64", "arm64"),
         image_repository=settings.image_repository,
         pause_image=f"{settings.image_repository}/pause:{pause}",
+        etcd_tag=settings.etcd_tag,
+        coredns_tag=settings.coredns_tag,
     )

@@ -32,9 +32,11 @@ class Settings:
     cni_version: str
     containerd_url: str
     containerd_version: str
+    coredns_tag: str
     dns_domain: str
     download_url: str
     endpoint: str
+    etcd_tag: str
     image_repository: str
     kubeconfig: str
     kubeconfig_server: str
@@ -102,6 +104,9 @@ def _sources(settings: Settings) -> Iterator[tuple[str, str]]:
     for part in ("cni", "containerd", "runc"):
         if not _VERSION.fullmatch(version := getattr(settings, f"{part}_version").removeprefix("v")):
             yield f"{part}_version", f"must be a full version such as 1.2.3, not {version!r}"
+    for name in ("coredns_tag", "etcd_tag"):
+        if not re.fullmatch(r"(\w[\w.-]*)?", getattr(settings, name), re.ASCII):
+            yield name, f"must be an image's tag, not {getattr(settings, name)!r}"
     # A URL is never quoted back, since it may hold a password.
     for name in ("cni_url", "containerd_url", "download_url", "runc_url"):
         if not _is_url(getattr(settings, name)):

@@ -64,7 +64,7 @@ def group_problems(hosts: Sequence[Host], etcd: Sequence[str], settings: Setting
     if count > 1 and not settings.endpoint:
         yield f"several control planes need {PREFIX}endpoint, an address that leads to all of them"
     if etcd and set(etcd) != set(control_planes):
-        yield "etcd runs on the control planes, so the group etcd must be empty or equal to kube_control_plane"
+        yield "etcd runs on the control planes, so its group must be empty or equal to kube_control_plane"
     ranges = 2 ** (settings.node_prefix - settings.networks()[f"{PREFIX}pod_subnet"].prefixlen)
     if len(hosts) > ranges:
         yield f"{PREFIX}pod_subnet has room for {ranges} nodes of /{settings.node_prefix}, not {len(hosts)}"
@@ -82,8 +82,8 @@ def host_problems(host: Host, settings: Settings, release: Release) -> Iterator[
     name, address, report = host.member["name"], host.member["ip"], host.report
     if not DNS_NAME.fullmatch(name) or len(name) > 63:
         yield (
-            f"{name!r} cannot name a node, which takes at most 63 lower-case letters, digits, dashes and dots; "
-            f"set {PREFIX}node_name"
+            f"{name!r} cannot name a node, which takes at most 63 lower-case letters, digits, dashes "
+            f"and dots; set {PREFIX}node_name"
         )
     if not report:
         return

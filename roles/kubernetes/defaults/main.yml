@@ -16,6 +16,8 @@ kubernetes_vxlan_port: 4789
 kubernetes_bundle: ""
 kubernetes_download_url: https://dl.k8s.io/release
 kubernetes_image_repository: registry.k8s.io
+kubernetes_etcd_tag: ""
+kubernetes_coredns_tag: ""
 kubernetes_registry_mirrors: {}
 kubernetes_containerd_url: https://github.com/containerd/containerd/releases/download
 kubernetes_containerd_version: 2.1.4

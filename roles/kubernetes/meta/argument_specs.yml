@@ -78,6 +78,14 @@ argument_specs:
         description: Where the images of Kubernetes are published.
         type: str
         default: registry.k8s.io
+      kubernetes_etcd_tag:
+        description: The tag of etcd's image. When empty, kubeadm chooses.
+        type: str
+        default: ""
+      kubernetes_coredns_tag:
+        description: The tag of CoreDNS's image. When empty, kubeadm chooses.
+        type: str
+        default: ""
       kubernetes_registry_mirrors:
         description: For each registry, a list of URLs that containerd tries first. Plain HTTP registries go here.
         type: dict
