@@ -4,7 +4,8 @@ DOCUMENTATION = r"""
 module: output
 short_description: Read the outputs of a project
 description:
-  - Reads outputs from the project's state, on the controller. It needs no cloud credentials and takes no lock.
+  - Reads outputs from the project's state, on the controller.
+  - It needs no cloud credentials and takes no lock.
   - It takes the options of C(cloud.terraform.terraform_output).
   - A sensitive value is given only when O(name) asks for it. Set C(no_log) on such a task.
 options:
