@@ -1,0 +1,79 @@
+---
+# Starts the lab and makes a copy of the example its project. The lab stands in for a cloud, without which
+# nothing can be planned, so this much happens in check mode too.
+- name: Keep real machines out of the lab's cluster
+  ansible.builtin.fail:
+    msg: >-
+      No groundwork_project was given, so this run would use the lab, but the inventory has hosts of its own in
+      Kubernetes or groundwork groups. Give their project with -e groundwork_project=FOLDER, or leave it out.
+  when: groups | dict2items | selectattr('key', 'match', 'kube_|k8s_cluster|groundwork') | selectattr('value') | list | length > 0
+
+- name: Prepare the lab
+  check_mode: false
+  environment:
+    # A Galaxy install has no `groundwork` script, and is not on Python's path.
+    PYTHONPATH: "{{ (site_installed_in + [lookup('env', 'PYTHONPATH')]) | select | join(':') }}"
+  vars:
+    site_installed_in: "{{ playbook_dir | regex_findall('^(.*)/ansible_collections/groundwork/infra/playbooks$') }}"
+    site_lab_command:
+      - "{{ ansible_playbook_python }}"
+      - -m
+      - ansible_collections.groundwork.infra.plugins.plugin_utils.cli
+      - lab
+    site_example: "{{ playbook_dir | dirname }}/examples/vcd"
+  block:
+    - name: Start the lab (the first start builds its nodes' system, which takes a minute or two)
+      ansible.builtin.command:
+        argv: "{{ site_lab_command + ['up'] + ([] if groundwork_lab_nodes | default(true) | bool else ['--no-nodes']) }}"
+      register: site_lab_start
+      changed_when: "'already running' not in site_lab_start.stdout"
+
+    - name: Ask for the lab's address
+      ansible.builtin.command:
+        argv: "{{ site_lab_command + ['env', '--json'] }}"
+      register: site_lab_env
+      changed_when: false
+
+    - name: Read the example's settings
+      ansible.builtin.include_vars:
+        file: "{{ site_example }}/settings.yml"
+        name: site_settings
+
+    - name: Point the run at the lab
+      ansible.builtin.set_fact:
+        site_lab: "{{ lab }}"
+        groundwork_project: "{{ lab.home }}/project"
+        groundwork_groups: "{{ site_settings.groundwork_groups }}"
+        groundwork_ssh: "{{ site_settings.groundwork_ssh | combine({'config_file': lab.ssh_config}) }}"
+        groundwork_configure: "{{ ['k8s_cluster'] if lab.nodes else [] }}"
+        groundwork_environment: "{{ dict.fromkeys(real_settings) | combine(lab.environment) }}"
+        site_lab_node_variables:
+          ansible_python_interpreter: /usr/bin/python3
+          disks_layout: "{{ site_settings.disks_layout }}"
+          kubernetes_bundle: "{{ lab.bundle }}"
+          kubernetes_kubeconfig: "{{ lab.home }}/kubeconfig"
+      vars:
+        lab: "{{ site_lab_env.stdout | from_json }}"
+        # Credentials, Terraform's settings and proxies, none of which is meant for the lab.
+        real_settings: >-
+          {{ query('lines', "awk 'BEGIN { for (name in ENVIRON) print name }'")
+             | select('match', '(?i)(VCD|TF|OS|AWS)_|.*_proxy$') | list }}
+
+    # Only the configuration: a state or variables that were left beside the example are not the lab's.
+    - name: Copy the example into the lab's home
+      ansible.builtin.copy:
+        src: "{{ site_example }}/{{ item }}"
+        dest: "{{ site_lab.home }}/project/{{ item | dirname }}/"
+        mode: "0644"
+      loop: [main.tf, variables.tf, modules/machine/main.tf, modules/machine/variables.tf]
+
+    - name: Write the lab's inventory file
+      ansible.builtin.copy:
+        content: "{{ inventory | to_nice_yaml }}"
+        dest: "{{ site_lab.home }}/project/groundwork.yml"
+        mode: "0644"
+      vars:
+        inventory:
+          plugin: groundwork.infra.hosts
+          groundwork_groups: "{{ groundwork_groups }}"
+          groundwork_ssh: "{{ groundwork_ssh }}"

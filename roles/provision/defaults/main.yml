@@ -1,0 +1,3 @@
+---
+provision_wait: true
+provision_wait_timeout: 600

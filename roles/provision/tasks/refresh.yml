@@ -1,0 +1,3 @@
+---
+- name: Forget the machines that are gone
+  ansible.builtin.meta: refresh_inventory

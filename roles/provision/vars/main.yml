@@ -1,0 +1,3 @@
+---
+provision_folder: "{{ groundwork_project | expanduser | realpath }}"
+provision_destroying: "{{ groundwork_state | default('present') == 'absent' }}"
