@@ -8,6 +8,14 @@
       Kubernetes or groundwork groups. Give their project with -e groundwork_project=FOLDER, or leave it out.
   when: groups | dict2items | selectattr('key', 'match', 'kube_|k8s_cluster|groundwork') | selectattr('value') | list | length > 0
 
+# Extra variables would overrule the lab's, and send the example to a real cloud or network.
+- name: Keep a real project's settings away from the lab
+  ansible.builtin.fail:
+    msg: "{{ given | join(', ') }} cannot be used with the lab. Name your project with -e groundwork_project=FOLDER."
+  vars:
+    given: "{{ query('varnames', '^groundwork_(environment|ssh|groups|configure|state_file|plan_file|backend_config)$') }}"
+  when: given | length > 0
+
 - name: Prepare the lab
   check_mode: false
   environment:
@@ -44,7 +52,7 @@
         site_lab: "{{ lab }}"
         groundwork_project: "{{ lab.home }}/project"
         groundwork_groups: "{{ site_settings.groundwork_groups }}"
-        groundwork_ssh: "{{ site_settings.groundwork_ssh | combine({'config_file': lab.ssh_config}) }}"
+        groundwork_ssh: "{{ site_settings.groundwork_ssh | combine(way_in) }}"
         groundwork_configure: "{{ ['k8s_cluster'] if lab.nodes else [] }}"
         groundwork_environment: "{{ dict.fromkeys(real_settings) | combine(lab.environment) }}"
         site_lab_node_variables:
@@ -54,6 +62,8 @@
           kubernetes_kubeconfig: "{{ lab.home }}/kubeconfig"
       vars:
         lab: "{{ site_lab_env.stdout | from_json }}"
+        # Without nodes, the machines' addresses must not be looked for on the real network.
+        way_in: "{{ {'config_file': lab.ssh_config} if lab.nodes else {'options': {'ProxyCommand': 'false'}} }}"
         # Credentials, Terraform's settings and proxies, none of which is meant for the lab.
         real_settings: >-
           {{ query('lines', "awk 'BEGIN { for (name in ENVIRON) print name }'")

@@ -29,8 +29,8 @@ def _text(pattern: str) -> Callable[[Json], str | None]:
 
 _digits = _text(r"[0-9]{1,5}")
 _one_line = _text(r"[^\x00-\x1f]+")
-# ssh itself expands `%` and `${}` in paths, and reads quotes and backslashes.
-_path_text = _text(r"[^\x00-\x1f\"'\\%$]+")
+# ssh itself expands `%` and `${}` in paths, and reads double quotes and backslashes.
+_path_text = _text(r"[^\x00-\x1f\"\\%$]+")
 _option_name = _text(r"[A-Za-z][A-Za-z0-9]*")
 
 
@@ -60,7 +60,7 @@ _HOST = _Shape("a host name or an IP address", _text(r"[A-Za-z0-9_:][A-Za-z0-9_.
 _USER = _Shape("a user name", _text(r"\w[\w.@\\-]*"))
 _PORT = _Shape("a port from 1 to 65535", _port)
 _NIC = _Shape("a NIC's index or its network's name", _nic)
-_PATH = _Shape("a path without quotes, backslashes, % or $", _path)
+_PATH = _Shape("a path without double quotes, backslashes, % or $", _path)
 
 SETTINGS = {
     "host": _HOST,
