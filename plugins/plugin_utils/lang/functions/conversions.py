@@ -69,7 +69,11 @@ def coalesce(*candidates: Value) -> Value:
     if common is None:
         raise FunctionError("all arguments must have the same type")
     for candidate in candidates:
-        candidate = converted(candidate, common, None)
+        try:
+            candidate = convert(candidate, common)
+        except ConversionError:
+            # Terraform passes over what it cannot convert, as if it were null.
+            continue
         if isinstance(candidate, Unknown):
             return Unknown(common)
         if not isinstance(candidate, Null) and (common is not STRING or candidate != ""):

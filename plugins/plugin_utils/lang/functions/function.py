@@ -240,9 +240,9 @@ def kind_of(value: Value) -> str:
 
 def whole(number: Number, argument: int | None = None) -> int:
     """A count or position, which Terraform holds in 64 bits."""
-    if not isinstance(number, int) or not -(2**63) <= number < 2**63:
+    if number.denominator != 1 or not -(2**63) <= number < 2**63:
         raise FunctionError(f"value must be a whole number, between {-(2**63)} and {2**63 - 1}", argument)
-    return number
+    return number.numerator
 
 
 def check_text_size(size: int, argument: int | None = None) -> None:

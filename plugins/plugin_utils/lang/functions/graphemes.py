@@ -11,7 +11,9 @@ def graphemes(text: str) -> Sequence[str]:
         return text
     import regex
 
-    return regex.findall(r"\X", text)
+    # Terraform follows Unicode 15.0, in which an Indic conjunct is still two clusters.
+    parts = regex.split(r"(?<=[\p{InCB=Linker}\p{InCB=Extend}])(?=\p{InCB=Consonant})", text)
+    return [cluster for part in parts for cluster in regex.findall(r"\X", part)]
 
 
 def certain_prefix(text: str) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from itertools import groupby
 
 from ..diagnostics import GroundworkError
@@ -16,6 +18,8 @@ from .graphemes import graphemes
 from .json_format import unknown_encoding
 
 _VALUE = Parameter("value", unknown=True, untyped=True)
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_NAME = re.compile(rf'(?:{_STRING.pattern}|[^ "]+)(?= = )')
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": r"\\"}
 
 
@@ -33,35 +37,60 @@ def _string(text: str) -> str:
     return '"' + "".join(map(_escaped, text)).replace("${", "$${").replace("%{", "%%{") + '"'
 
 
-def _attributes(items: dict[str, Value], margin: str) -> str:
-    """One a line, with the equals signs of neighbouring one-line values aligned."""
-    pairs = [
-        (key if is_identifier(key) else _string(key), _source(items[key], margin)) for key in sorted(items)
-    ]
-    lines = []
-    for multiline, run in groupby(pairs, key=lambda pair: "\n" in pair[1]):
-        rows = [(name, len(graphemes(name)), source) for name, source in run]
-        widest = 0 if multiline else max(width for _, width, _ in rows)
-        lines += [f"{margin}{name}{' ' * (widest - width)} = {source}\n" for name, width, source in rows]
-    return "".join(lines)
+def _attributes(items: dict[str, Value]) -> str:
+    return "".join(
+        f"{key if is_identifier(key) else _string(key)} = {_source(items[key])}\n" for key in sorted(items)
+    )
 
 
-def _source(value: Value, margin: str) -> str:
+def _source(value: Value) -> str:
     assert not isinstance(value, Unknown | Marked)
     if isinstance(value, str):
         return _string(value)
     if isinstance(value, Sequential):
-        return f"[{', '.join(_source(item, margin) for item in value.items)}]"
+        return f"[{', '.join(map(_source, value.items))}]"
     if isinstance(value, Keyed):
-        return f"{{\n{_attributes(value.items, margin + '  ')}{margin}}}" if value.items else "{}"
+        return f"{{\n{_attributes(value.items)}}}" if value.items else "{}"
     if isinstance(value, Null):
         return "null"
     return str(value).lower() if isinstance(value, bool) else format_number(value)
 
 
+def _opened(line: str) -> int:
+    """How many more brackets the line opens than it closes."""
+    bare = _STRING.sub("", line)
+    return bare.count("[") + bare.count("{") - bare.count("]") - bare.count("}")
+
+
+def _aligned(lines: list[str]) -> Iterator[str]:
+    """Neighbouring attributes that each fit on a line have their equals signs in one column."""
+    names = [None if _opened(line) else _NAME.match(line) for line in lines]
+    for _, run in groupby(zip(lines, names, strict=True), key=lambda pair: bool(pair[1])):
+        rows = [(line, name.end() if name else 0) for line, name in run]
+        widest = max(len(graphemes(line[:end])) for line, end in rows)
+        for line, end in rows:
+            yield line[:end] + " " * (widest - len(graphemes(line[:end]))) + line[end:]
+
+
+def _formatted(source: str) -> str:
+    """As `terraform fmt` would have it: a line that opens brackets, however many, indents by one step."""
+    steps: list[int] = []
+    lines = []
+    depth = 0
+    for line in _aligned(source.split("\n")):
+        opened = _opened(line)
+        while steps and steps[-1] >= depth + opened:
+            steps.pop()
+        lines.append("  " * len(steps) + line)
+        if opened > 0:
+            steps.append(depth)
+        depth += opened
+    return "\n".join(lines)
+
+
 @function("provider::terraform::encode_expr", _VALUE, returns=STRING)
 def encode_expr(value: Value) -> Value:
-    return _source(value, "") if is_wholly_known(value) else unknown_encoding(value)
+    return _formatted(_source(value)) if is_wholly_known(value) else unknown_encoding(value)
 
 
 @function("provider::terraform::encode_tfvars", _VALUE, returns=STRING)
@@ -73,7 +102,7 @@ def encode_tfvars(value: Value) -> Value:
     for name in value.items:
         if not is_identifier(name):
             raise FunctionError("invalid variable name {}: it must be an identifier", 0, quote(name))
-    return _attributes(value.items, "")
+    return _formatted(_attributes(value.items))
 
 
 @function("provider::terraform::decode_tfvars", *strings("src"), returns=DYNAMIC, nullable=True)

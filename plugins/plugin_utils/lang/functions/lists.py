@@ -9,7 +9,7 @@ from typing import cast
 from ..convert import unify
 from ..equality import equals
 from ..numbers import Number
-from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, ObjectType, SetType, TupleType, Type
+from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, ObjectType, SetType, TupleType, Type, has_dynamic
 from ..values import (
     NO_MARKS,
     NULL,
@@ -42,6 +42,16 @@ def has_known_length(value: Value) -> bool:
     if isinstance(value, Set):
         return len(value.items) < 2 or is_wholly_known(value)
     return not isinstance(value, Unknown)
+
+
+def list_of(element: Type, items: list[Value]) -> List:
+    """Where nulls or unknown values left the element type open, the other items must agree on it."""
+    if not has_dynamic(element) or not (decided := set(map(type_of, items)) - {DYNAMIC}):
+        return List(element, items)
+    element = decided.pop()
+    if decided:
+        raise FunctionError("all elements must be of the same type")
+    return List(element, [converted(item, element, None) for item in items])
 
 
 def _between(least: Number | None, most: Number | None) -> Value:
@@ -191,10 +201,7 @@ def concat(*sequences: Value) -> Value:
         marks |= found
     if not isinstance(common, ListType):
         return mark(Tuple(items), marks)
-    return mark(
-        converted(Tuple(items), common, None) if common.element is DYNAMIC else List(common.element, items),
-        marks,
-    )
+    return mark(list_of(common.element, items), marks)
 
 
 @function("contains", Parameter("list"), Parameter("value"), returns=BOOL)
@@ -366,11 +373,11 @@ def _slice_bounds(source: Value, start: Number | Unknown, end: Number | Unknown)
             raise FunctionError(f"{name} index must not be less than zero", position)
         if whole(bound) > size:
             raise FunctionError(f"{name} index must not be greater than the length of the list", position)
-    if not (isinstance(start, int) and isinstance(end, int)):
+    if isinstance(start, Unknown) or isinstance(end, Unknown):
         return None
     if start > end:
         raise FunctionError("start index must not be greater than end index", 1)
-    return slice(start, end)
+    return slice(whole(start), whole(end))
 
 
 def _slice_type(source: Value, start: Number | Unknown, end: Number | Unknown) -> Type:

@@ -15,6 +15,7 @@ from ..values import (
     Null,
     Object,
     Sequential,
+    Set,
     Tuple,
     Unknown,
     Value,
@@ -149,6 +150,15 @@ def _merged_type(*sources: Value) -> Type:
     return ObjectType(attributes)
 
 
+def _stray_entries(source: Value) -> dict[str, Value]:
+    """Terraform stops checking types at a bare null, which lets an empty list or a set of strings through."""
+    if isinstance(source, Sequential):
+        entries: dict[str, Value] = {item: item for item in source.items if isinstance(item, str)}
+        if len(source.items) == (len(entries) if isinstance(source, Set) else 0):
+            return entries
+    raise _not_a_mapping(source)
+
+
 @function("merge", variadic=Parameter("maps", null=True, untyped=True, marked=True), returns=_merged_type)
 def merge(*sources: Value) -> Value:
     # Objects alone give an object, and their types can be large.
@@ -157,12 +167,9 @@ def merge(*sources: Value) -> Value:
     marks = NO_MARKS
     for source in sources:
         source, found = unmark(source)
-        if isinstance(source, Keyed):
-            items.update(source.items)
+        if not isinstance(source, Null):
+            items.update(source.items if isinstance(source, Keyed) else _stray_entries(source))
             marks |= found
-        # Terraform stops checking types at a bare null, which lets an empty list through.
-        elif not isinstance(source, Null) and not (isinstance(source, Sequential) and not source.items):
-            raise _not_a_mapping(source)
     return mark(Map(result.element, items) if isinstance(result, MapType) else Object(items), marks)
 
 

@@ -68,9 +68,9 @@ def _show_network(address: int, length: int, bits: int) -> str:
 
 
 def _integer(number: Number) -> int:
-    if not isinstance(number, int):
+    if number.denominator != 1:
         raise FunctionError("value must be a whole number")
-    return number
+    return number.numerator
 
 
 @function("cidrhost", _PREFIX, Parameter("hostnum", NUMBER), returns=STRING)

@@ -48,7 +48,7 @@ function("min", variadic=Parameter("numbers", NUMBER), returns=NUMBER)(partial(_
 
 @function("signum", _NUM, returns=NUMBER)
 def signum(number: Number) -> int:
-    return (whole(number if number else 0) > 0) - (number < 0)
+    return (whole(number) > 0) - (number < 0)
 
 
 def _float(number: Number) -> float:

@@ -13,8 +13,11 @@ from ..values import List, Null, Object, Tuple, Unknown, Value
 from .function import FunctionError, check_text_size, function, strings
 
 _REFERENCE = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
-_GROUP_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
-_ESCAPE = re.compile(r"\\Q.*?(?:\\E|$)|\\.", re.DOTALL)
+# Quoted text, an escape, a class, or the opening of a capture group.
+_SYNTAX = re.compile(
+    r"\\Q.*?(?:\\E|\Z)|\\.|\[\^?+\]?+(?:\[:\^?\w+:\]|\\.|[^\]])*+\]?|(?P<group>\((?:\?P?<(?P<name>\w+)>|(?!\?)))",
+    re.DOTALL,
+)
 
 
 @lru_cache(maxsize=256)
@@ -22,8 +25,9 @@ def compiled(pattern: str, argument: int | None = None) -> Any:
     """A pattern over UTF-8 bytes, since RE2 would encode a string anew for every match."""
     import re2
 
-    if r"\C" in _ESCAPE.findall(pattern):
-        raise FunctionError(r"invalid regexp pattern: invalid escape sequence: \C", argument)
+    for found in _SYNTAX.finditer(pattern):
+        if found[0] == r"\C" or not (found["name"] or "").isascii():
+            raise FunctionError("invalid regexp pattern: unsupported syntax: {}", argument, found[0])
     options = re2.Options()
     options.log_errors = False
     options.max_mem = 64 * 1024 * 1024
@@ -47,17 +51,19 @@ def _matches(pattern: Any, text: bytes) -> Iterator[Any]:
         position = end if end > start else end + 1
 
 
-def _group_names(pattern: Any) -> dict[str, int]:
-    return {name.decode(): number for name, number in pattern.groupindex.items()}
+@lru_cache(maxsize=256)
+def _group_names(source: str) -> list[str]:
+    """In order, and empty for a group with no name. RE2's own table has one group a name, but names may repeat."""
+    return [found["name"] or "" for found in _SYNTAX.finditer(source) if found["group"]]
 
 
 @lru_cache(maxsize=256)
 def _match_type(source: str) -> Type:
-    pattern = compiled(source, 0)
-    names = _group_names(pattern)
-    if not names:
-        return TupleType((STRING,) * pattern.groups) if pattern.groups else STRING
-    if len(names) != pattern.groups:
+    compiled(source, 0)
+    names = _group_names(source)
+    if not any(names):
+        return TupleType((STRING,) * len(names)) if names else STRING
+    if not all(names):
         raise FunctionError("invalid regexp pattern: cannot mix both named and unnamed capture groups", 0)
     return ObjectType(dict.fromkeys(names, STRING))
 
@@ -66,12 +72,11 @@ def _captured(group: bytes | None) -> Value:
     return Null(STRING) if group is None else normalize(group.decode())
 
 
-def _result(match: Any, shape: Type) -> Value:
-    if isinstance(shape, TupleType):
-        return Tuple([_captured(group) for group in match.groups()])
-    if isinstance(shape, ObjectType):
-        return Object({name.decode(): _captured(group) for name, group in match.groupdict().items()})
-    return _captured(match.group())
+def _result(match: Any, names: list[str]) -> Value:
+    if not names:
+        return _captured(match.group())
+    groups = [_captured(group) for group in match.groups()]
+    return Object(dict(zip(names, groups, strict=True))) if names[0] else Tuple(groups)
 
 
 def _regex_type(source: str | Unknown, _: Value) -> Type:
@@ -80,42 +85,42 @@ def _regex_type(source: str | Unknown, _: Value) -> Type:
 
 @function("regex", *strings("pattern", "string"), returns=_regex_type)
 def regex(source: str, text: str) -> Value:
-    shape = _match_type(source)
+    _match_type(source)
     for match in _matches(compiled(source, 0), text.encode()):
-        return _result(match, shape)
+        return _result(match, _group_names(source))
     raise FunctionError("pattern did not match any part of the given string")
 
 
 @function("regexall", *strings("pattern", "string"), returns=lambda *given: ListType(_regex_type(*given)))
 def regexall(source: str, text: str) -> Value:
-    shape = _match_type(source)
-    return List(shape, [_result(match, shape) for match in _matches(compiled(source, 0), text.encode())])
+    shape, names = _match_type(source), _group_names(source)
+    return List(shape, [_result(match, names) for match in _matches(compiled(source, 0), text.encode())])
 
 
 @lru_cache(maxsize=256)
-def _replacement_parts(source: str, replacement: str) -> list[bytes | int]:
-    """Literal text and group numbers. A reference to a group that does not exist stands for nothing."""
-    pattern = compiled(source)
-    parts: list[bytes | int] = []
+def _replacement_parts(source: str, replacement: str) -> list[tuple[bytes, list[int]]]:
+    """Literal text, each time with the groups that the reference after it may mean."""
+    names = ["", *_group_names(source)]
+    parts = []
     position = 0
     for reference in _REFERENCE.finditer(replacement):
-        parts.append((replacement[position : reference.start()] + (reference[1] or "")).encode())
+        literal = replacement[position : reference.start()] + (reference[1] or "")
+        wanted = reference[2] or reference[3]
+        groups = [number for number, name in enumerate(names) if wanted in (str(number), name)]
+        parts.append((literal.encode(), groups))
         position = reference.end()
-        name = reference[2] or reference[3] or ""
-        group = int(name) if _GROUP_NUMBER.fullmatch(name) else _group_names(pattern).get(name)
-        if group is not None and group <= pattern.groups:
-            parts.append(group)
-    return [*parts, replacement[position:].encode()]
+    return [*parts, (replacement[position:].encode(), [])]
 
 
 def _replace_matches(text: bytes, source: str, replacement: str) -> bytearray:
-    parts = _replacement_parts(source, replacement)
+    pattern, parts = compiled(source), _replacement_parts(source, replacement)
     result = bytearray()
     position = 0
-    for match in _matches(compiled(source), text):
+    for match in _matches(pattern, text):
         result += text[position : match.start()]
-        for part in parts:
-            result += part if isinstance(part, bytes) else match.group(part) or b""
+        for literal, groups in parts:
+            result += literal
+            result += next((found for found in map(match.group, groups) if found is not None), b"")
             check_text_size(len(result))
         position = match.end()
     return result + text[position:]

@@ -11,7 +11,6 @@ from ..sets import make_set
 from ..types import DYNAMIC, ListType, SetType, TupleType, Type
 from ..values import (
     NO_MARKS,
-    List,
     Refinements,
     Sequential,
     Set,
@@ -24,7 +23,7 @@ from ..values import (
     unmark,
 )
 from .function import FunctionError, Parameter, converted, function
-from .lists import has_known_length
+from .lists import has_known_length, list_of
 
 MAX_PRODUCT = 1_000_000
 _ANY_SET = SetType(DYNAMIC)
@@ -94,7 +93,7 @@ def _factor_type(factor: Value, position: int) -> Type:
 
 def _greatest_length(factor: Value) -> int | None:
     if isinstance(factor, Sequential):
-        return len(factor.items)
+        return len(factor.items) if has_known_length(factor) else None
     assert isinstance(factor, Unknown)
     if isinstance(factor.type, TupleType):
         return len(factor.type.elements)
@@ -129,10 +128,5 @@ def setproduct(*arguments: Value) -> Value:
             for column, element in zip(columns, row.elements, strict=True)
         ]
         rows = [Tuple(list(combination)) for combination in product(*columns)]
-        # A null among the items leaves the type open, and then they may not agree.
-        if DYNAMIC in row.elements:
-            known = {type_of(each) for each in rows}
-            if len(known) > 1:
-                raise FunctionError("all elements must be of the same type")
-            row = cast(TupleType, known.pop())
-    return mark(List(row, rows) if ordered else make_set(row, rows), marks)
+    result = list_of(row, rows)
+    return mark(result if ordered else make_set(result.element, result.items), marks)

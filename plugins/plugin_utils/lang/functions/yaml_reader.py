@@ -38,8 +38,9 @@ _WORDS: dict[str, Value] = {
     for spelling in (word, word.title(), word.upper())
 }
 _TELLING_START = re.compile(r"[-+.0-9yYnNtTfFoO~]|\Z")
-_DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
-_PREFIXED = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+")
+_NUMBER = re.compile(
+    r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|\.[0-9]+[pP][-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+"
+)
 _TIMESTAMP = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?)(?:([Tt]| +)(\d\d?):(\d\d?):(\d\d?)(?:[.,]\d+)?(Z|([+-])(\d\d):(\d\d))?)?",
     re.ASCII,
@@ -83,7 +84,7 @@ def _scalar(text: str, tag: str, quoted: bool) -> Value | None:
             return None
         if not tag and (moment := _timestamp(text)):
             return moment
-        if _DECIMAL.fullmatch(text) or _PREFIXED.fullmatch(text):
+        if _NUMBER.fullmatch(text):
             return _number(text)
     if tag in ("int", "float"):
         return _number(text)
@@ -154,7 +155,8 @@ class _Reader:
         value = _scalar(event.value, _SCALAR_TAGS.get(event.tag, ""), event.style in ("'", '"'))
         if value is None:
             raise _problem(event, "cannot parse {} as " + (event.tag or "a number"), quote(event.value))
-        return value
+        # Terraform reads a block as it would a bare word, and then makes a string of that: "0x1F" is "31".
+        return convert(value, STRING) if event.style and not event.tag else value
 
     def _members(self, start: Any, kind: str) -> Iterator[Any]:
         if start.tag and start.tag != _STANDARD + kind:

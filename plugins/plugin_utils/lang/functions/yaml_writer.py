@@ -15,6 +15,7 @@ _LONGEST_SIMPLE_KEY = 128
 _BREAKS = "\n\r\x85\u2028\u2029"
 _UNPRINTABLE = r"[^\n\x20-\x7e\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]"
 _NEEDS_ESCAPE = re.compile(rf'{_UNPRINTABLE}|["\\{_BREAKS}]')
+_ANY_CHARACTER = re.compile(".", re.DOTALL)
 _UNFIT_FOR_BLOCK = re.compile(rf"{_UNPRINTABLE}| [{_BREAKS}]| \Z")
 _LINE = re.compile(f"[^{_BREAKS}]+")
 _SHORT_ESCAPES = dict(zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029', '0abtnvfre"\\N_LP', strict=True))
@@ -30,7 +31,8 @@ def _escape(found: re.Match[str]) -> str:
 
 def _quoted(text: str, column: int | None = None, indent: int = 0) -> str:
     """Given the column where it starts, the text is folded at the first space past the width."""
-    text = _NEEDS_ESCAPE.sub(_escape, text)
+    # After a leading byte order mark, Terraform escapes every character.
+    text = (_ANY_CHARACTER if text.startswith("\ufeff") else _NEEDS_ESCAPE).sub(_escape, text)
     if column is None or column + len(text) <= _WIDTH:
         return f'"{text}"'
     first, *words = _LONE_OR_FIRST_SPACE.split(text)
