@@ -1,0 +1,3 @@
+---
+disks_layout: []
+disks_wait: 15
