@@ -9,13 +9,12 @@ description:
 extends_documentation_fragment: groundwork.infra.kubernetes
 options:
   nodes:
-    description: The names of the nodes to wait for.
-    type: list
-    elements: str
+    description: The address of each node to wait for, by name.
+    type: dict
     required: true
   wait_for:
     description:
-      - With V(registered), each node has an address and a pod range.
+      - With V(registered), each node has its address and a pod range.
       - With V(ready), each node and its kube-proxy are Ready, and so is a DNS pod.
     type: str
     choices: [registered, ready]
@@ -33,7 +32,7 @@ options:
 EXAMPLES = """
 - name: Wait for two nodes
   groundwork.infra.kubernetes_cluster:
-    nodes: [control-1, worker-1]
+    nodes: {control-1: 192.0.2.10, worker-1: 192.0.2.11}
 """
 
 RETURN = """
@@ -67,7 +66,7 @@ def settle(node: Node, options: Mapping[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     options = {
-        "nodes": {"type": "list", "elements": "str", "required": True},
+        "nodes": {"type": "dict", "required": True},
         "wait_for": {"type": "str", "choices": ["registered", "ready"], "default": "ready"},
         "schedulable": {"type": "dict", "default": {}},
         "timeout": {"type": "int", "default": 300},

@@ -131,7 +131,7 @@ class TestFromBundle:
         assert site.kubeconfig.stat().st_mode & 0o777 == 0o600
         assert site.cluster.get("secrets", "--namespace=kube-system")["items"] == []
         output += "".join(site.lab.ssh(node, "journalctl") for node in (self.control, self.first))
-        assert not re.search(r"\b[a-z0-9]{6}\.[a-z]{16}\b(?<!kubernetes_member)", output)
+        assert not re.search(r"\b[a-z0-9]{6}\.[a-z]{16}\b", output)
         key = re.search(r"client-key-data: (\S+)", site.kubeconfig.read_text())[1]
         assert key[100:140] not in output
         assert site.lab.ssh(self.control, "head -c 60 /etc/kubernetes/admin.conf | base64 -w0") not in output
@@ -196,12 +196,19 @@ class TestFromBundle:
         eventually(lambda: site.cluster.get("nodes"))
         site.cluster.assert_service_reachable(server="second", client="control")
 
-    def test_a_replaced_worker_takes_over_once_its_old_node_is_deleted(self, site):
+    def test_a_replaced_worker_takes_over_its_node_at_a_new_address(self, site):
         site.lab.hypervisor.destroy(self.first)
         (site.groups["kube_node"][0],) = site.lab.start(machine("first", 13))
-        site.cluster.kubectl("delete", "node/first")
+        site.cluster.kubectl("wait", "--for=condition=Ready=Unknown", "node/first", "--timeout=180s")
         site.play()
         site.cluster.assert_service_reachable(server="first", client="second")
+
+    def test_after_kubeadm_reset_a_worker_joins_again(self, site):
+        site.cluster.kubectl("delete", "node/second")
+        site.refuses("second: its node was deleted")
+        site.lab.ssh(self.second, "kubeadm reset --force")
+        site.play()
+        site.cluster.assert_service_reachable(server="second", client="first")
 
 
 MIRROR = "10.77.0.20"

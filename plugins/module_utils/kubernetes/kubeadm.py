@@ -122,19 +122,21 @@ def join(
         cluster=cluster, member=member, authority=fingerprint(invitation["authority"].encode()), joined=False
     )
     resumed = read_record() is not None
-    # kubeadm refuses the name of a Ready node, even this one's own. For a worker nothing is then left to do.
-    if not (resumed and member["name"] in invitation["ready"] and not member["control_plane"]):
-        with tempfile.TemporaryDirectory() as folder:
-            # Discovery by token would first wait for the cluster to sign its description with that token.
-            discovery = {"file": {"kubeConfigPath": _describe_cluster(Path(folder), invitation)}}
-            settings = {"kind": "JoinConfiguration", "discovery": {**discovery, "tlsBootstrapToken": token}}
-            if member["control_plane"]:
-                settings["controlPlane"] = {"certificateKey": certificate_key, **api_endpoint(member)}
-            with config_option({**settings, **common}) as config:
-                if not resumed:
-                    run("kubeadm", "join", "phase", "preflight", config)
-                    save_record(record)
-                run("kubeadm", "join", config, "--skip-phases=preflight")
+    skipped = ["preflight"]
+    # kubeadm refuses the name of a Ready node, even this one's own.
+    if resumed and member["name"] in invitation["ready"]:
+        skipped += ["kubelet-start", "kubelet-wait-bootstrap"]
+    with tempfile.TemporaryDirectory() as folder:
+        # Discovery by token would first wait for the cluster to sign its description with that token.
+        discovery = {"file": {"kubeConfigPath": _describe_cluster(Path(folder), invitation)}}
+        settings = {"kind": "JoinConfiguration", "discovery": {**discovery, "tlsBootstrapToken": token}}
+        if member["control_plane"]:
+            settings["controlPlane"] = {"certificateKey": certificate_key, **api_endpoint(member)}
+        with config_option({**settings, **common}) as config:
+            if not resumed:
+                run("kubeadm", "join", "phase", "preflight", config)
+                save_record(record)
+            run("kubeadm", "join", config, f"--skip-phases={','.join(skipped)}")
     record["joined"] = True
     save_record(record)
 

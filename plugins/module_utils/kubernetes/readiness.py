@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from .api import CONTROL_PLANE, SYSTEM, Api, describe
@@ -25,16 +25,17 @@ def set_schedulable(node: Node, api: Api, schedulable: Mapping[str, bool]) -> No
             api.request("PATCH", f"/api/v1/nodes/{name}", {"metadata": version, "spec": {"taints": wanted}})
 
 
-def unregistered(api: Api, names: Sequence[str]) -> list[str]:
+def unregistered(api: Api, addresses: Mapping[str, str]) -> list[str]:
+    """A node that a new machine has taken over shows its predecessor's address at first."""
     nodes = api.registered_nodes()
     return [
-        f"node {name} has no address or no pod range"
-        for name in names
-        if not (name in nodes and nodes[name]["ip"] and nodes[name]["pod_range"])
+        f"node {name} is not registered at {address} with a pod range"
+        for name, address in addresses.items()
+        if not (name in nodes and nodes[name]["ip"] == address and nodes[name]["pod_range"])
     ]
 
 
-def unready(api: Api, names: Sequence[str]) -> list[str]:
+def unready(api: Api, names: Collection[str]) -> list[str]:
     nodes = {name: describe(node) for name, node in api.nodes().items()}
     problems = [
         f"node {name} is not Ready: {nodes[name]['reason'] if name in nodes else 'it is not registered'}"

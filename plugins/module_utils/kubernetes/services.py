@@ -16,6 +16,12 @@ _CONTAINERD = Path("/etc/containerd/config.toml")
 _REGISTRIES = Path("/etc/containerd/certs.d")
 _KUBELET_SETTINGS = Path("/etc/kubernetes/kubelet.d")
 
+# What shows that a module is loaded or built in.
+_MODULE_SIGNS = {
+    "overlay": "/sys/module/overlay",
+    "vxlan": "/sys/module/vxlan",
+    "br_netfilter": "/proc/sys/net/bridge",
+}
 # containerd 1.6 to 2.x all read version 2.
 _CONTAINERD_CONFIG = """\
 version = 2
@@ -93,7 +99,7 @@ def configure_kernel(node: Node, network_plugin: str, container: bool) -> None:
         modules = ["overlay", "vxlan" if network_plugin == "vxlan" else "br_netfilter"]
         node.write(Path("/etc/modules-load.d/kubernetes.conf"), HEADER + "".join(f"{m}\n" for m in modules))
         for module in modules:
-            if not Path("/sys/module", module).exists() and node.will(f"load the kernel module {module}"):
+            if not Path(_MODULE_SIGNS[module]).exists() and node.will(f"load the kernel module {module}"):
                 run("modprobe", module)
     # Named to come after 99-sysctl.conf, where hardened images turn forwarding off.
     node.write(Path("/etc/sysctl.d/99-z-kubernetes.conf"), HEADER + "net.ipv4.ip_forward = 1\n")

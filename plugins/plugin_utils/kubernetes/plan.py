@@ -54,7 +54,7 @@ def make_plan(settings: Settings, hosts: Sequence[Host], etcd: Sequence[str]) ->
         "joining_control_planes": [host.inventory_name for host in joining if host.member["control_plane"]],
         "joining_workers": [host.inventory_name for host in joining if not host.member["control_plane"]],
         "hosts": {host.inventory_name: _host_plan(host, release) for host in present},
-        "node_names": [host.member["name"] for host in present],
+        "addresses": {host.member["name"]: host.member["ip"] for host in present},
         "schedulable": {h.member["name"]: h.schedulable for h in present if h.member["control_plane"]},
         "bundle": settings.bundle,
         "pause_image": release.pause_image,

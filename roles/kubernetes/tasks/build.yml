@@ -43,7 +43,7 @@
 
     - name: Wait until the nodes and DNS are Ready
       groundwork.infra.kubernetes_cluster:
-        nodes: "{{ _kubernetes_plan.node_names }}"
+        nodes: "{{ _kubernetes_plan.addresses }}"
         wait_for: "{{ 'ready' if kubernetes_network_plugin == 'vxlan' else 'registered' }}"
         schedulable: "{{ _kubernetes_plan.schedulable }}"
         timeout: "{{ kubernetes_timeout }}"

@@ -44,7 +44,7 @@
 
 - name: Revoke the token, and wait for each node's pod range
   groundwork.infra.kubernetes_cluster:
-    nodes: "{{ _kubernetes_plan.node_names }}"
+    nodes: "{{ _kubernetes_plan.addresses }}"
     wait_for: registered
     timeout: "{{ kubernetes_timeout }}"
   delegate_to: "{{ _kubernetes_plan.leader }}"

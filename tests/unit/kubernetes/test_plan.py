@@ -219,7 +219,7 @@ def test_a_replaced_worker_joins_once_its_predecessor_is_down():
 def test_hosts_may_be_left_out_unless_one_is_joining():
     site = Site().build()
     del site.reports["w1"]
-    assert site.plan()["node_names"] == ["c1", "w2"]
+    assert site.plan()["addresses"] == {"c1": "10.0.0.10", "w2": "10.0.0.12"}
     site.groups["kube_node"].append("w3")
     site.new_machine("w3", "10.0.0.50")
     site.refuses("w1: it is not in this run")
