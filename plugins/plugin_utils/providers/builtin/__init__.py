@@ -1,0 +1,1 @@
+"""Stand-ins for the utility providers, which need no cloud and no download."""
