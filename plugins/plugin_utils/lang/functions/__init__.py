@@ -26,12 +26,13 @@ _FAMILIES = {
     "hcl_format": "provider::terraform::decode_tfvars provider::terraform::encode_expr"
     " provider::terraform::encode_tfvars",
     "json_format": "jsondecode jsonencode",
-    "lists": "alltrue anytrue chunklist coalescelist compact concat contains distinct element flatten"
-    " index length list matchkeys one reverse slice sort",
+    "lists": "chunklist coalescelist compact concat distinct element flatten length list one reverse"
+    " slice sort",
     "maps": "keys lookup map merge transpose values zipmap",
     "networks": "cidrhost cidrnetmask cidrsubnet cidrsubnets",
     "numeric": "abs ceil floor log max min parseint pow range signum sum",
     "patterns": "regex regexall replace",
+    "searching": "alltrue anytrue contains index matchkeys",
     "sets": "setintersection setproduct setsubtract setunion",
     "strings": "chomp endswith indent join lower split startswith strcontains strrev substr title"
     " trim trimprefix trimspace trimsuffix upper",

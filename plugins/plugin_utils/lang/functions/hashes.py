@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 from base64 import b64encode
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from ..types import STRING
 from .context import FunctionContext
@@ -17,9 +19,8 @@ def _base64(digest: bytes) -> str:
 
 
 def _define(name: str, algorithm: str, spell: Callable[[bytes], str]) -> None:
-    def start(data: bytes = b"") -> hashlib._Hash:
-        # Without the flag, a host in FIPS mode has no MD5.
-        return hashlib.new(algorithm, data, usedforsecurity=False)
+    # Without the flag, a host in FIPS mode has no MD5.
+    start: Callable[..., Any] = partial(hashlib.new, algorithm, usedforsecurity=False)
 
     @function(name, *strings("str"), returns=STRING)
     def of_text(text: str) -> str:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterable
 from typing import cast
 
 from ..convert import unify
-from ..equality import equals
 from ..numbers import Number
 from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, ObjectType, SetType, TupleType, Type, has_dynamic
 from ..values import (
@@ -104,21 +102,6 @@ def element(sequence: Value, position: Number) -> Value:
     return mark(sequence.items[_wrapped(position, len(sequence.items))], marks)
 
 
-@function("alltrue", Parameter("list", ListType(BOOL)), returns=BOOL)
-def alltrue(flags: List) -> Value:
-    for flag in flags.items:
-        if flag is not True:
-            return Unknown(BOOL) if isinstance(flag, Unknown) else False
-    return True
-
-
-@function("anytrue", Parameter("list", ListType(BOOL)), returns=BOOL)
-def anytrue(flags: List) -> Value:
-    if True in flags.items:
-        return True
-    return False if is_wholly_known(flags) else Unknown(BOOL)
-
-
 @function(
     "chunklist",
     Parameter("list", _ANY_LIST, marked=True),
@@ -204,26 +187,6 @@ def concat(*sequences: Value) -> Value:
     return mark(list_of(common.element, items), marks)
 
 
-@function("contains", Parameter("list"), Parameter("value"), returns=BOOL)
-def contains(haystack: Value, needle: Value) -> Value:
-    if not isinstance(haystack, Sequential):
-        raise FunctionError("argument must be list, tuple, or set")
-    items = haystack.items
-    if isinstance(needle, str) and is_wholly_known(haystack):
-        # A set of strings is sorted, with any null at the end.
-        if isinstance(haystack, Set) and items and isinstance(items[-1], str):
-            return items[bisect_left(cast(list[str], items), needle, hi=len(items) - 1)] == needle
-        return needle in items
-    answer: Value = False
-    for item in items:
-        equal = equals(needle, item)
-        if equal is True:
-            return True
-        if equal is not False:
-            answer = Unknown(BOOL)
-    return answer
-
-
 @function("distinct", Parameter("list", _ANY_LIST), returns=type_of)
 def distinct(source: List) -> Value:
     if not is_wholly_known(source):
@@ -263,52 +226,9 @@ def flatten(nested: Value) -> Value:
     return mark(Tuple(flat) if certain else UNKNOWN, outer.union(*marks))
 
 
-@function("index", Parameter("list"), Parameter("value"), returns=NUMBER)
-def index(haystack: Value, needle: Value) -> Value:
-    if not isinstance(haystack, List | Tuple):
-        raise FunctionError("argument must be a list or tuple")
-    if not haystack.items:
-        raise FunctionError("cannot search an empty list")
-    if isinstance(needle, str) and is_wholly_known(haystack) and needle in haystack.items:
-        return haystack.items.index(needle)
-    for position, item in enumerate(haystack.items):
-        equal = equals(item, needle)
-        if equal is not False:
-            return position if equal is True else Unknown(NUMBER)
-    raise FunctionError("item not found")
-
-
 @function("list", variadic=anything("vals"), returns=DYNAMIC)
 def retired_list(*_: Value) -> Value:
     raise FunctionError('the "list" function was removed after Terraform 0.12; write tolist([ ... ]) instead')
-
-
-def _key_type(keys: Value, wanted: Value) -> Type:
-    common = unify([type_of(keys), type_of(wanted)])
-    if common is None:
-        raise FunctionError("keys and searchset must be of the same type")
-    return common
-
-
-def _matchkeys_type(values: Value, keys: Value, wanted: Value) -> Type:
-    _key_type(keys, wanted)
-    return type_of(values)
-
-
-@function(
-    "matchkeys",
-    *(Parameter(name, _ANY_LIST) for name in ("values", "keys", "searchset")),
-    returns=_matchkeys_type,
-)
-def matchkeys(values: List, keys: List, wanted: List) -> Value:
-    common = _key_type(keys, wanted)
-    if len(values.items) != len(keys.items):
-        raise FunctionError("length of keys and values should be equal")
-    if wanted.items and not all(map(is_wholly_known, (values, keys, wanted))):
-        return Unknown(type_of(values))
-    chosen = set(cast(List, converted(wanted, common, 2)).items)
-    pairs = zip(cast(List, converted(keys, common, 1)).items, values.items, strict=True)
-    return values.rebuilt([value for key, value in pairs if key in chosen])
 
 
 def _not_one() -> FunctionError:
@@ -411,4 +331,4 @@ def sort(texts: List | Unknown) -> Value:
     if Null in map(type, texts.items):
         position = texts.items.index(Null(STRING))
         raise FunctionError(f"given list element {position} is null; a null string cannot be sorted")
-    return List(STRING, sorted(cast(list[str], texts.items)))
+    return List(STRING, cast(list[Value], sorted(cast(list[str], texts.items))))

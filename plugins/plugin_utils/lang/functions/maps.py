@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import cast
 
 from ..convert import ConversionError, convert
@@ -29,17 +30,21 @@ from .function import FunctionError, Parameter, anything, function, kind_of
 _STRINGS = ListType(STRING)
 
 
+def _in_order(names: Iterable[str]) -> list[Value]:
+    return cast(list[Value], sorted(names))
+
+
 @function("keys", Parameter("inputMap", unknown=True, marked=True), returns=DYNAMIC)
 def keys(source: Value) -> Value:
     source, marks = unmark(source)
     result: Value
     match source:
         case Map():
-            result = List(STRING, sorted(source.items))
+            result = List(STRING, _in_order(source.items))
         case Object():
-            result = Tuple(sorted(source.items))
+            result = Tuple(_in_order(source.items))
         case Unknown(type=ObjectType(attributes)):
-            result = Tuple(sorted(attributes))
+            result = Tuple(_in_order(attributes))
         case Unknown(type=MapType()):
             result = Unknown(_STRINGS)
         case _:

@@ -112,7 +112,7 @@ def range_(*given: Number) -> Value:
     if step >= 0 and end < start:
         raise FunctionError("end must be greater than start when step is positive", 1)
     if step == 0 and end != start:
-        raise FunctionError("step must not be zero", 2)
+        raise FunctionError("step must not be zero")
     numbers: list[Value] = []
     while start != end and (start > end if step < 0 else start < end):
         if len(numbers) == MAX_RANGE:

@@ -53,7 +53,7 @@ def _matches(pattern: Any, text: bytes) -> Iterator[Any]:
 
 @lru_cache(maxsize=256)
 def _group_names(source: str) -> list[str]:
-    """In order, and empty for a group with no name. RE2's own table has one group a name, but names may repeat."""
+    """In order, and empty for a group with no name. RE2's own table misses a name that repeats."""
     return [found["name"] or "" for found in _SYNTAX.finditer(source) if found["group"]]
 
 

@@ -83,7 +83,7 @@ def startswith(text: str | Unknown, prefix: str) -> Value:
 def indent(spaces: Number, text: str) -> str:
     width = whole(spaces)
     if width < 0:
-        raise FunctionError("the number of spaces must not be negative", 0)
+        raise FunctionError("the number of spaces must not be negative")
     check_text_size(width * (text.count("\n") or 1), 0)
     return text.replace("\n", "\n" + " " * width)
 
