@@ -114,7 +114,7 @@ class Target(NamedTuple):
 
     @classmethod
     def of_steps(cls, steps: Steps) -> Target | None:
-        """Read names with their keys, such as `(("module", None), ("db", 0))`. None when they are malformed."""
+        """Read names with their keys, such as `(("module", None), ("db", 0))`. None if malformed."""
         module: list[tuple[str, Key]] = []
         while len(steps) >= 2 and steps[0] == ("module", None):
             module.append(steps[1])

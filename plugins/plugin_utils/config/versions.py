@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import re
 
+VERSION = "0.1.0"
 # The release of Terraform whose language and state format this is.
 TERRAFORM_VERSION = "1.15.5"
 

@@ -65,3 +65,28 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
     near = get_close_matches(name, list(known), n=1, cutoff=0.7)
     return f' Did you mean "{near[0]}"?' if near else ""
+
+
+class Problems:
+    """Gathers errors from independent steps, so that a run reports all of them at once.
+
+    Each `with problems:` block ends at its first error, and `check` raises those gathered.
+    """
+
+    def __init__(self) -> None:
+        self.diagnostics: list[Diagnostic] = []
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, problem: BaseException | None, traceback: object) -> bool:
+        if isinstance(problem, GroundworkError):
+            self.diagnostics += problem.diagnostics
+        return isinstance(problem, GroundworkError)
+
+    def add(self, summary: str, detail: str = "", span: Span | None = None) -> None:
+        self.diagnostics.append(Diagnostic(summary, detail, span))
+
+    def check(self) -> None:
+        if self.diagnostics:
+            raise GroundworkError(*dict.fromkeys(self.diagnostics))

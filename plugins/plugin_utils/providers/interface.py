@@ -1,7 +1,7 @@
 """What the engine asks of a provider: the verbs of Terraform's plugin protocol, and a few more.
 
 Values are unmarked and have exactly the type of their schema. A problem is a `GroundworkError`.
-Verbs that take an `Operation` run on worker threads, several at once, unless the type says `blocking = False`;
+Verbs that take an `Operation` run on worker threads, several at once, unless the type is not `blocking`;
 all others run on the engine's thread and must not wait.
 """
 
@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple, Protocol
 
 from ..lang.diagnostics import Diagnostic, GroundworkError, error
@@ -23,12 +24,19 @@ class Operation(Protocol):
 
     # Random, and durable before a create begins. `find` is given the same one after a crash.
     token: str
+    # In `find`: whether the interrupted create had called `claim`.
+    claimed: bool
+    # Set when the run is asked to stop. Work in the cloud should be seen through; mere waiting should end.
+    stopping: Event
 
     def waiting(self) -> AbstractContextManager[None]:
         """Give up the parallelism slot while waiting for a cloud's task or a lock."""
 
     def sleep(self, seconds: float) -> None:
         """Pause without a slot. Raises a `GroundworkError` when the run is told to stop at once."""
+
+    def claim(self) -> None:
+        """Durably record that the slot or name is free, just before creating what can carry no token."""
 
     def checkpoint(self, partial: Object) -> None:
         """Durably record an object that now exists. It stays in state, tainted, if `apply` never returns."""
@@ -118,6 +126,7 @@ class ResourceType(Kind):
     def find(self, planned: Object, operation: Operation) -> Object | None:
         """The object that an interrupted `create` with this token provably made, or None if it made none.
 
+        It is adopted as it is, so whatever is unfinished must show as a difference at the next plan.
         A type that cannot tell raises NotImplementedError, and the plan names what may exist.
         """
         raise NotImplementedError

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def write_private(path: Path, content: bytes, keep: Callable[[int], None] | None = None) -> None:
-    """Replace a file with one of mode 0600. `keep` gets the new file's descriptor before it takes the name."""
+    """Replace a file with one of mode 0600. `keep` gets its descriptor before it takes the name."""
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -27,7 +27,11 @@ def remove_record(slot: Slot) -> Json:
 
 
 def intend_record(address: Address, intent: Intent) -> Json:
-    return put_record(Slot(address), intent.planned) | {"do": "intend", "token": intent.token}
+    return put_record(Slot(address), intent.planned) | {
+        "do": "intend",
+        "token": intent.token,
+        "claimed": intent.claimed,
+    }
 
 
 def abandon_record(address: Address) -> Json:
@@ -64,7 +68,7 @@ def replay(state: State, content: bytes, name: str) -> None:
         raise error(
             "The state's journal cannot be used",
             f"{name} records the work of an interrupted run, but {problem}. Nothing was changed. "
-            "Put back the state that it belongs to, or move it away once you have dealt with the objects it names.",
+            "Put back the state that it belongs to, or deal with the objects that it names and move it away.",
         ) from None
 
 
@@ -78,7 +82,7 @@ def _play(state: State, records: list[Json]) -> None:
                 state.objects.pop(slot, None)
             case "intend":
                 planned = object_from_json(record["object"], record["provider"])
-                state.intents[slot.address] = Intent(record["token"], planned)
+                state.intents[slot.address] = Intent(record["token"], planned, record["claimed"])
             case "abandon":
                 state.intents.pop(slot.address, None)
             case verb:
@@ -101,7 +105,7 @@ def _rescue(state: State, records: list[Json]) -> None:
 
 
 def identity(address: Address, stored: StoredObject) -> tuple[object, ...]:
-    """Tells objects apart wherever they were moved. Some ids, such as a disk's, are unique only in a parent."""
+    """Tells objects apart, even moved ones. Some ids, such as a disk's, are unique only in a parent."""
     names = sorted((key, str(value)) for key, value in stored.attributes.items() if key.endswith("_name"))
     return (address.type, str(stored.attributes.get("id")), *names)
 

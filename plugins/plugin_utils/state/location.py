@@ -78,7 +78,7 @@ class Location:
     def initialise(
         self, overrides: Mapping[str, Json], *, reconfigure: bool = False, migrate: bool = False
     ) -> None:
-        """Record the backend. State is left behind only on request, since an empty one rebuilds everything."""
+        """Record the backend. State is left behind only on request: an empty one rebuilds everything."""
         declared, recorded = self._declared(), self._recorded()
         if declared is None and overrides:
             raise error(
@@ -92,7 +92,7 @@ class Location:
             if recorded and recorded["type"] != "local":
                 raise error(
                     "Unsupported backend",
-                    f'This folder was initialised with the "{recorded["type"]}" backend, which cannot be read.',
+                    f'This folder was set up for the "{recorded["type"]}" backend, which cannot be read.',
                 )
             self._carry_over(LocalBackend(self.folder, recorded["config"] if recorded else {}), new, migrate)
         if declared is None:
@@ -122,7 +122,7 @@ class Location:
                 raise error(
                     "Backend configuration changed",
                     f"The state is in {source.name}, but the backend now points at {target.name}. {advice}; "
-                    '"groundwork init -reconfigure" (the provision option init_reconfigure) leaves it behind.',
+                    '"groundwork init -reconfigure" (for provision, init_reconfigure) leaves it behind.',
                 )
             target.write_state(snapshot.state)
             target.write_journal(snapshot.journal)

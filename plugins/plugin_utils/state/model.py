@@ -53,6 +53,8 @@ class Intent(NamedTuple):
     token: str
     # The planned object, with null for what was unknown.
     planned: StoredObject
+    # Its slot or name was seen free just before the request.
+    claimed: bool = False
 
 
 @dataclass

@@ -32,13 +32,13 @@ def read_state(
     environment: Mapping[str, str],
 ) -> State:
     """The state as of now, with the journal replayed. It takes no lock."""
-    with _explained("read the project"):
+    with explained("read the project"):
         storage = Location(folder, environment, workspace, state_file).storage()
     return Store(storage).state
 
 
 @contextmanager
-def _explained(action: str) -> Iterator[None]:
+def explained(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as problem:
@@ -56,7 +56,7 @@ def locked(storage: Storage, operation: str, timeout: float = 0) -> Iterator[Non
         "Created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
     }
     deadline = time.monotonic() + timeout
-    with _explained("lock the state"):
+    with explained("lock the state"):
         while (other := storage.try_lock(holder)) is not None:
             if time.monotonic() >= deadline:
                 facts = "".join(f"\n  {key}: {value}" for key, value in other.items() if value)
@@ -77,7 +77,7 @@ class Store:
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        with _explained("read the state"):
+        with explained("read the state"):
             self._previous, journaled = storage.read()
         self.state = decode_state(self._previous, storage.name) if self._previous else State()
         self._written = self.state.copy()
@@ -115,7 +115,7 @@ class Store:
             self.state.intents.pop(address, None)
 
     def flush(self) -> None:
-        with self._guard, _explained("save the state"):
+        with self._guard, explained("save the state"):
             if not self._unflushed:
                 return
             # Records are relative to a written state, which must hold what refresh found.
@@ -129,7 +129,7 @@ class Store:
             self._unflushed.clear()
 
     def commit(self) -> None:
-        with self._guard, _explained("save the state"):
+        with self._guard, explained("save the state"):
             self._settle(keep_journal=False)
 
     def _settle(self, keep_journal: bool) -> None:

@@ -1,0 +1,33 @@
+"""Refuses a plan that would lose data without the operator's word."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..config.patterns import AddressPattern
+from ..lang.diagnostics import error
+from .plan import DELETING, Action, Change, Plan
+
+
+def unconsented(plan: Plan, allowed: Sequence[AddressPattern]) -> list[Change]:
+    """The deletions and replacements of objects that can hold data, and that no pattern covers."""
+    return [
+        change
+        for change in plan.changes
+        if change.holds_data
+        and change.action in DELETING
+        and not any(pattern.matches(change.slot.address) for pattern in allowed)
+    ]
+
+
+def require_consent(plan: Plan, allowed: Sequence[AddressPattern]) -> None:
+    if refused := unconsented(plan, allowed):
+        listing = "".join(
+            f"\n  {'delete' if change.action == Action.DELETE else 'replace'} {change.slot}"
+            for change in refused
+        )
+        raise error(
+            "The plan would destroy data",
+            f"Nothing was changed. These can hold data:{listing}\n\n"
+            "To go ahead, list their addresses in allow_destroy, or set it to true.",
+        )

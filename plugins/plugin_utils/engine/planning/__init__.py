@@ -1,0 +1,1 @@
+"""Working out the changes: moves, refresh, the difference for each instance, and their order."""

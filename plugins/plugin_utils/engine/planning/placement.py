@@ -1,0 +1,137 @@
+"""What follows from where providers say that objects sit: slots, replacements and order."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from ...config.addresses import MANAGED, Address
+from ...lang.diagnostics import Diagnostic, Problems
+from ...lang.values import Unknown, Value
+from ...providers.interface import Placement, ResourceType
+from .. import objects
+from ..plan import CREATING, DELETING, Action, Change, Order, Step
+from .chains import Link, linked_in_order
+from .walk import PlanWalk
+
+Key: TypeAlias = tuple[Hashable, ...]
+# Stands in a key for a part that is unknown and has no origin, and so may equal any other.
+_ANY = object()
+
+
+class _Placed(NamedTuple):
+    change: Change
+    identity: Key | None
+    parent: Key | None
+    rank: tuple[int, ...] | None
+    slot: str | None
+
+    @property
+    def title(self) -> str:
+        return self.slot or str(self.change.slot)
+
+
+class Placements:
+    def __init__(self, walk: PlanWalk) -> None:
+        self._walk = walk
+        # Objects as they are, and as they will be.
+        self._old: list[_Placed] = []
+        self._new: list[_Placed] = []
+        for change in walk.changes.values():
+            if change.slot.address.mode != MANAGED:
+                continue
+            kind = walk.provider(change.provider).value.resources[change.slot.address.type]
+            if type(kind).placement is not ResourceType.placement:
+                self._old += _placed(change, change.before, kind)
+                self._new += _placed(change, change.after, kind)
+
+    def lost_with_their_parent(self) -> dict[Address, Address]:
+        """Objects that the plan keeps although it deletes what they are in, each with that parent."""
+        deleted = {
+            item.identity: item.change
+            for item in self._old
+            if item.identity and item.change.action in DELETING
+        }
+        return {
+            item.change.slot.address: deleted[item.parent].slot.address
+            for item in self._old
+            if item.parent in deleted and item.change.action in (Action.NO_OP, Action.UPDATE)
+        }
+
+    def orders(self, changes: Sequence[Change], warnings: list[Diagnostic]) -> list[Order]:
+        self._refuse_shared_slots()
+        chains = [*self._parent_chains(), *self._rank_chains()]
+        return linked_in_order(chains, changes, self._walk, warnings) if chains else []
+
+    def _refuse_shared_slots(self) -> None:
+        problems = Problems()
+        holders: dict[tuple[Key, str], Change] = {}
+        for item in sorted(self._new, key=lambda item: item.change.slot.address.order()):
+            if item.parent and item.slot and _ANY not in item.parent:
+                holder = holders.setdefault((item.parent, item.slot), item.change)
+                if holder is not item.change:
+                    detail = (
+                        f"{holder.slot} and {item.change.slot} are both at {item.slot} of the same machine."
+                    )
+                    span = self._walk.program.resources[item.change.slot.address.block].span
+                    problems.add("A slot is used twice", detail, span)
+        problems.check()
+
+    def _parent_chains(self) -> Iterator[list[Link]]:
+        for items, actions, deletes in ((self._new, CREATING, False), (self._old, DELETING, True)):
+            changing = [item for item in items if item.change.action in actions]
+            parents = {
+                item.identity: item for item in changing if item.identity and _ANY not in item.identity
+            }
+            for item in changing:
+                if parent := parents.get(item.parent or ()):
+                    pair = [Link(Step(each.change.slot, deletes), "") for each in (parent, item)]
+                    yield pair[::-1] if deletes else pair
+
+    def _rank_chains(self) -> Iterator[list[Link]]:
+        """In each parent: deletions from the highest rank down, which frees slots, then creates going up."""
+        ranked = [(item, True) for item in self._old if item.change.action in DELETING]
+        ranked += [(item, False) for item in self._new if item.change.action in CREATING]
+        ranked = [(item, deletes) for item, deletes in ranked if item.parent and item.rank is not None]
+        group_of = _groups({item.parent for item, _ in ranked if item.parent})
+        groups: dict[Key, list[tuple[_Placed, bool]]] = defaultdict(list)
+        for item, deletes in ranked:
+            groups[group_of[item.parent or ()]].append((item, deletes))
+        for members in groups.values():
+            members.sort(key=lambda member: (member[0].rank, member[0].change.slot.address.order()))
+            chain = [
+                Link(Step(item.change.slot, True), item.title)
+                for item, deletes in reversed(members)
+                if deletes
+            ]
+            chain += [Link(Step(item.change.slot), item.title) for item, deletes in members if not deletes]
+            if len(chain) > 1:
+                yield chain
+
+
+def _placed(change: Change, value: Value | None, kind: ResourceType) -> list[_Placed]:
+    placement: Placement | None = None if value is None else kind.placement(objects.plain(value))
+    if placement is None:
+        return []
+    source = change.provider.source
+    return [_Placed(change, _key(source, placement.identity), _key(source, placement.parent), *placement[2:])]
+
+
+def _key(source: str, parts: Key | None) -> Key | None:
+    if parts is None:
+        return None
+    return (source, *(((part.origin or _ANY) if isinstance(part, Unknown) else part) for part in parts))
+
+
+def _groups(keys: set[Key]) -> dict[Key, Key]:
+    """Joins the keys that may turn out equal. Ordering too much costs only time."""
+    from networkx.utils import UnionFind
+
+    groups = UnionFind(keys)
+    for blurred in {tuple(part is _ANY for part in key) for key in keys if _ANY in key}:
+        for key in keys:
+            projected = tuple(_ANY if hidden else part for part, hidden in zip(key, blurred, strict=False))
+            if len(key) == len(blurred) and projected in keys:
+                groups.union(key, projected)
+    return {key: groups[key] for key in keys}

@@ -1,0 +1,164 @@
+"""A folder of configuration with its state: the way into the engine for the command and for Ansible."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from ..config.files import Files
+from ..config.loader import load_configuration
+from ..config.model import Configuration, Variable
+from ..config.settings import BUILTIN_SOURCE
+from ..config.variables import Input, collect_values, fit, settle_values
+from ..lang.diagnostics import Diagnostic, error
+from ..lang.values import Value, same
+from ..providers.interface import Surroundings
+from ..state.location import Location
+from ..state.store import Store, explained, locked
+from .applying.applier import apply_plan
+from .observer import Observer
+from .plan import Plan, PlanOptions
+from .planning.planner import fill_plan
+from .program.program import Program
+from .program.requirements import check_providers
+from .validation import validate
+from .walk.walk import Runtime
+
+
+@dataclass
+class Settings:
+    # Absolute.
+    folder: Path
+    environment: Mapping[str, str]
+    workspace: str | None = None
+    state_file: Path | None = None
+    # Later ones win.
+    inputs: Sequence[Input] = ()
+    # Asked for the text of each required variable that has no value.
+    ask: Callable[[Variable], str | None] | None = None
+    lock: bool = True
+    lock_timeout: float = 0
+    parallelism: int | None = None
+    # `path.cwd`, when it is not the folder.
+    started_in: Path | None = None
+    observer: Observer = field(default_factory=Observer)
+    # Shown values that may hold secrets before anything is said about them, so that it can redact by value.
+    learn_secret: Callable[[Value], None] = lambda value: None
+
+
+class Project:
+    """Use: `with project.open_state(...) as store: project.apply(project.plan(store, options), store)`."""
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.parallelism is not None and settings.parallelism < 1:
+            raise error("Invalid parallelism", "It must be at least 1.")
+        self.settings = settings
+        with explained("read the project"):
+            self.location = Location(
+                settings.folder, settings.environment, settings.workspace, settings.state_file
+            )
+        # What has been read so far, for showing the source of an error.
+        self.files = Files(settings.folder)
+        self.runtime = Runtime(
+            Surroundings(settings.folder, settings.environment),
+            self.location.workspace,
+            str(settings.started_in or settings.folder),
+            settings.observer,
+            settings.learn_secret,
+            parallelism=settings.parallelism,
+        )
+        self._program: Program | None = None
+
+    @cached_property
+    def configuration(self) -> Configuration:
+        return load_configuration(self.files)
+
+    def program(self, configuration: Configuration | None = None) -> Program:
+        configuration = configuration or self.configuration
+        if self._program is None or self._program.configuration is not configuration:
+            self._program = Program(configuration, self.runtime.surroundings)
+        return self._program
+
+    def check_providers(self) -> dict[str, str]:
+        """The version of each provider in use, by source. One that is missing or does not fit is an error."""
+        return check_providers(self.configuration)
+
+    def needs_init(self) -> bool:
+        """Whether the folder has something for `init` to do, and neither tool has run it here."""
+        others = self.check_providers().keys() - {BUILTIN_SOURCE}
+        return bool(others or self.configuration.root.calls) and not self.location.data_folder.is_dir()
+
+    def record_init(self) -> None:
+        self.location.data_folder.mkdir(parents=True, exist_ok=True)
+
+    def validate(self) -> list[Diagnostic]:
+        """Raises the errors, and returns the warnings."""
+        return validate(self.program(), self.runtime, _now())
+
+    def variables(self, warnings: list[Diagnostic]) -> dict[str, Value]:
+        root, settings = self.configuration.root, self.settings
+        given = collect_values(root, settings.folder, settings.environment, settings.inputs, warnings)
+        values = settle_values(root, given, settings.ask)
+        for value in values.values():
+            settings.learn_secret(value)
+        return values
+
+    @contextmanager
+    def open_state(self, operation: str) -> Iterator[Store]:
+        """The state, locked until the block ends."""
+        with explained("read the project"):
+            storage = self.location.storage()
+        with locked(storage, operation, self.settings.lock_timeout) if self.settings.lock else nullcontext():
+            yield Store(storage)
+
+    def plan(self, store: Store, options: PlanOptions) -> Plan:
+        """Changes nothing, in the cloud or in the stored state."""
+        warnings: list[Diagnostic] = []
+        variables = self.variables(warnings)
+        warnings += self.validate()
+        workspace, state = self.location.workspace, store.state.copy()
+        plan = Plan(
+            options,
+            self.configuration,
+            variables,
+            _now(),
+            store.fingerprint,
+            workspace,
+            state,
+            warnings=warnings,
+        )
+        with self.runtime.interrupts.on_signals():
+            fill_plan(plan, self.program(), self.runtime)
+        return plan
+
+    def apply(self, plan: Plan, store: Store) -> list[Diagnostic]:
+        """Returns the warnings. The new state is `store.state`, also after an error."""
+        with self.runtime.interrupts.on_signals():
+            return apply_plan(plan, self.program(plan.configuration), self.runtime, store)
+
+    def resume(self, plan: Plan) -> None:
+        """Make a saved plan ready to apply: it needs its ephemeral variables again, and allows no others."""
+        if plan.workspace != self.location.workspace:
+            detail = f'It was made in workspace "{plan.workspace}", and this is "{self.location.workspace}".'
+            raise error("Saved plan is for another workspace", detail)
+        root, settings = plan.configuration.root, self.settings
+        self.files.sources.update(plan.configuration.sources)
+        given = collect_values(root, settings.folder, settings.environment, settings.inputs, [])
+        explicit = collect_values(root, settings.folder, {}, settings.inputs, [], automatic=False)
+        for name, variable in root.variables.items():
+            item = given.get(name)
+            if variable.ephemeral:
+                plan.variables[name] = fit(variable, item.value if item else None, None)
+            elif name in explicit and not same(
+                fit(variable, explicit[name].value, None), plan.variables[name]
+            ):
+                detail = f'The plan was made with another value of "{name}", and is applied as it was made.'
+                raise error("Can't change variable when applying a saved plan", detail)
+
+
+def _now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

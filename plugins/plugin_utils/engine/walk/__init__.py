@@ -1,0 +1,1 @@
+"""Evaluating a configuration instance by instance, as validate, plan, apply and console all do."""
