@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: disk_layout
 short_description: Partition, format, mount and grow a node's data disks
 version_added: 0.1.0
-author: The groundwork.infra contributors
+author: Groundwork contributors
 description:
   - Finds each declared disk by controller and unit or by serial, never by its kernel name.
   - A blank disk gets a GPT with one partition and the declared file system. A disk that has that file

@@ -14,6 +14,7 @@ from .node import Node, attribute
 
 _PCI = r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
 _IDE_CLASS = "0x0101"
+_VMWARE_IDE = "0000:00:07.1"
 # What a controller of each family has in its sysfs folder, disks or none.
 _CHILDREN = {"scsi": ("host[0-9]*", "virtio*/host[0-9]*"), "sata": ("ata[0-9]*",), "nvme": ("nvme",)}
 
@@ -32,11 +33,11 @@ class Address:
 class Controllers:
     def __init__(self, node: Node) -> None:
         self._pci_devices = node.path("/sys/bus/pci/devices")
-        self._linked: dict[str, tuple[str, int]] = {}
+        self._links: dict[str, tuple[str, str]] = {}
         for link in node.path("/dev/disk/by-path").glob("pci-*"):
-            match = re.fullmatch(rf"pci-({_PCI})-scsi-0:0:(\d+):0", link.name)
+            match = re.fullmatch(rf"pci-({_PCI})-(scsi-0:0:\d+:0|ata-\d+\.[01]|nvme-\d+)", link.name)
             if match:
-                self._linked[link.resolve().name] = (match[1], int(match[2]))
+                self._links[link.resolve().name] = (match[1], match[2])
 
     def address(self, block: Path) -> Address | None:
         """Takes a folder of /sys/block."""
@@ -44,9 +45,7 @@ class Controllers:
         pci = _nearest(path, _PCI)
         if pci is None:
             # A link can be stale, so it counts only where the kernel itself names no controller.
-            if block.name not in self._linked:
-                return None
-            return self._on("scsi", *self._linked[block.name])
+            return self._from_link(*self._links[block.name]) if block.name in self._links else None
         if (block / "nsid").exists():
             return self._on("nvme", pci.name, int(attribute(block / "nsid")) - 1)
         scsi_device = _nearest(path, r"\d+:0:\d+:0")
@@ -56,7 +55,7 @@ class Controllers:
         ata_port = _nearest(path, r"ata\d+")
         if ata_port:
             rank = sorted(int(port.name[3:]) for port in pci.glob("ata[0-9]*")).index(int(ata_port.name[3:]))
-            if attribute(pci / "class").startswith(_IDE_CLASS):
+            if self._is_ide(pci.name):
                 return Address("ide", rank, target, pci.name)
             return self._on("sata", pci.name, rank)
         sas_port = _nearest(path, r"port-\d+:\d+")
@@ -65,6 +64,20 @@ class Controllers:
             phys = list(sas_port.glob("phy-*"))
             return self._on("scsi", pci.name, int(phys[0].name.split(":")[-1])) if len(phys) == 1 else None
         return self._on("scsi", pci.name, target)
+
+    def _from_link(self, controller: str, place: str) -> Address:
+        numbers = [int(number) for number in re.findall(r"\d+", place)]
+        if place.startswith("scsi"):
+            return self._on("scsi", controller, numbers[2])
+        if place.startswith("nvme"):
+            return self._on("nvme", controller, numbers[0] - 1)
+        if self._is_ide(controller):
+            return Address("ide", numbers[0] - 1, numbers[1], controller)
+        return self._on("sata", controller, numbers[0] - 1)
+
+    def _is_ide(self, controller: str) -> bool:
+        kind = attribute(self._pci_devices / controller / "class")
+        return kind.startswith(_IDE_CLASS) if kind else controller == _VMWARE_IDE
 
     def _on(self, family: str, controller: str, unit: int) -> Address:
         return Address(family, self._bus(family, controller), unit, controller)
@@ -83,10 +96,9 @@ class Controllers:
         found = {
             folder.name
             for folder in self._pci_devices.glob("*")
-            if any(any(folder.glob(child)) for child in _CHILDREN[family])
-            and not attribute(folder / "class").startswith(_IDE_CLASS)
+            if any(any(folder.glob(child)) for child in _CHILDREN[family]) and not self._is_ide(folder.name)
         }
-        return found | {controller for controller, _ in self._linked.values() if family == "scsi"}
+        return found | {controller for controller, place in self._links.values() if place.startswith(family)}
 
 
 def _hardware_path(block: Path) -> Path:

@@ -68,5 +68,5 @@ def _add_disk(plan: Plan, facts: Facts, found: DiskFacts) -> None:
         use = plan_swap(facts, found, planned, plan.fstab)
     plan.fstab = use.fstab
     plan.warnings += [f"{found.declared.name} {warning}" for warning in planned.warnings + use.warnings]
-    steps = (*planned.steps, *use.steps, *planned.once_mounted)
+    steps = (*use.before_format, *planned.steps, *use.steps, *planned.once_mounted)
     plan.disks.append(DiskPlan(found, planned.volume, planned.device, steps))

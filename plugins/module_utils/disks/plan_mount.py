@@ -21,6 +21,7 @@ _BEFORE_SERVICES = "x-systemd.before=local-fs.target"
 @dataclass
 class MountPlan:
     fstab: Fstab  # as it will be
+    before_format: list[Step] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -51,13 +52,15 @@ def plan_mount(
     volume, device = planned.volume, planned.device
     mounted = _check_folder(facts, folder, device)
     old = _only([entry for entry in fstab.entries() if is_at_mount(facts, entry, found)])
-    if old and (planned.fresh or not names_volume(facts, old, found, volume)):
-        _drop_line(facts, found, plan, old, mounted)
+    renamed = old and mounted and old.source.startswith("/dev/") and old.source not in facts.real_paths
+    if old and (planned.fresh or not (renamed or names_volume(facts, old, found, volume))):
+        _drop_line(facts, found, plan, old)
         old = None
     options = _chosen_options(found, old)
     if not mounted:
         command = ("mount", "-t", volume.fstype, "-o", _for_kernel(options), f"/dev/{device}", folder.path)
-        plan.steps += [MakeMountPoint("", folder.path), Command(f"mount on {folder.path}", command, device)]
+        plan.before_format.append(MakeMountPoint("", folder.path))
+        plan.steps.append(Command(f"mount on {folder.path}", command, device))
     elif found.declared.options is not None and (not old or _for_kernel(old.options) != _for_kernel(options)):
         # Given both device and folder, mount does not merge in the old options from fstab.
         command = ("mount", "-o", f"remount,{_for_kernel(options)}", f"/dev/{device}", folder.path)
@@ -102,13 +105,11 @@ def files_in_the_way(folder: str, file: str) -> str:
     return f"{folder} is not an empty folder: {file} is in the way of a mount. Move the files first"
 
 
-def _drop_line(facts: Facts, found: DiskFacts, plan: MountPlan, old: Entry, mounted: bool) -> None:
+def _drop_line(facts: Facts, found: DiskFacts, plan: MountPlan, old: Entry) -> None:
     """A line for the declared folder gives way only if what it names is being wiped, or is gone."""
     if not names_disk(facts, old, found):
         name, value = old.tag or ("", "")
-        lost_uuid = name == "UUID" and value not in facts.uuids.values()
-        renamed = mounted and old.source.startswith("/dev/") and old.source not in facts.real_paths
-        if not (lost_uuid or renamed):
+        if name != "UUID" or value in facts.uuids.values():
             raise DiskError(f"/etc/fstab mounts something else on {old.folder}; remove that line first")
         plan.warnings.append(
             f"takes over {old.folder} in /etc/fstab from {old.source}, which is not attached"
