@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 from ..convert import ConversionError, convert
 from ..numbers import NEGATIVE_ZERO, Number, Real, format_number, is_infinite
 from ..text import normalize, quote
-from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, SetType, TupleType, Type
+from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, SetType, TupleType
 from ..values import List, Null, Refinements, Sequential, Unknown, Value, is_wholly_known
 from .function import FunctionError, Parameter, anything, check_text_size, function
 from .graphemes import certain_prefix, graphemes
@@ -191,25 +191,34 @@ def format_(layout: str, *values: Value) -> Value:
     return Unknown(STRING, Refinements(prefix=certain_prefix(layout[: max(0, layout.find("%"))])))
 
 
-def _may_be_sequence(found: Type) -> bool:
-    return found is DYNAMIC or isinstance(found, ListType | SetType | TupleType)
+def _may_be_sequence(value: Value) -> bool:
+    return isinstance(value, Sequential) or (
+        isinstance(value, Unknown)
+        and (value.type is DYNAMIC or isinstance(value.type, ListType | SetType | TupleType))
+    )
+
+
+def _common_length(values: Sequence[Value]) -> int | None:
+    """Of those arguments that are sequences of a known length."""
+    common = None
+    for position, value in enumerate(values, 1):
+        if isinstance(value, Sequential) and has_known_length(value):
+            length = len(value.items)
+        elif isinstance(value, Unknown) and isinstance(value.type, TupleType):
+            length = len(value.type.elements)
+        else:
+            continue
+        if common not in (None, length):
+            message = f"argument {position} has length {length}, but an earlier one has {common}"
+            raise FunctionError(message, position)
+        common = length
+    return common
 
 
 @function("formatlist", _FORMAT, variadic=anything("args"), returns=ListType(STRING))
 def formatlist(layout: str, *values: Value) -> Value:
-    length: int | None = None
-    certain = True
-    for position, value in enumerate(values, 1):
-        if isinstance(value, Sequential) and has_known_length(value):
-            if length not in (None, len(value.items)):
-                message = (
-                    f"argument {position} has length {len(value.items)}, but an earlier one has {length}"
-                )
-                raise FunctionError(message, position)
-            length = len(value.items)
-        elif isinstance(value, Sequential) or (isinstance(value, Unknown) and _may_be_sequence(value.type)):
-            certain = False
-    if not certain:
+    length = _common_length(values)
+    if any(_may_be_sequence(value) and not has_known_length(value) for value in values):
         return Unknown(ListType(STRING))
     texts: list[Value] = []
     size = 0

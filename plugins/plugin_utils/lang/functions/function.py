@@ -28,6 +28,7 @@ from ..values import (
     Value,
     has_marks,
     mark,
+    refined,
     type_of,
     unmark_deep,
 )
@@ -188,7 +189,7 @@ class Function:
         if isinstance(result, Marked):
             return mark(self._refined(result.value), result.marks)
         if isinstance(result, Unknown) and result.type is not DYNAMIC and not self.nullable:
-            return Unknown(result.type, result.refinements._replace(not_null=True))
+            return refined(result.type, result.refinements._replace(not_null=True))
         return result
 
 

@@ -59,9 +59,9 @@ def setunion(*sets: Set) -> Value:
 
 
 def _filtered(sets: tuple[Set, ...], keep_shared: bool) -> Value:
-    first, *others = _alike(sets)
     if not all(map(is_wholly_known, sets)):
         return Unknown(_common_type(*sets))
+    first, *others = _alike(sets)
     items = first.items
     for other in others:
         members = set(other.items)
@@ -104,8 +104,7 @@ def _unknown_product(result: Type, factors: list[Value]) -> Value:
     lengths = [_greatest_length(factor) for factor in factors]
     if None in lengths:
         return Unknown(result)
-    most = prod(cast(list[int], lengths))
-    return Unknown(result, Refinements(maximum=most)) if most else converted(Tuple([]), result, None)
+    return Unknown(result, Refinements(minimum=0, maximum=prod(cast(list[int], lengths))))
 
 
 @function("setproduct", variadic=Parameter("sets", unknown=True, marked=True), returns=DYNAMIC)
