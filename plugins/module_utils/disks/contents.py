@@ -55,7 +55,9 @@ class Contents:
     def __str__(self) -> str:
         if self.volumes:
             return ", ".join(map(str, self.volumes))
-        return f"an empty {self.table} partition table" if self.table else "data of an unknown kind"
+        return (
+            f"an empty or damaged {self.table} partition table" if self.table else "data of an unknown kind"
+        )
 
 
 @dataclass(frozen=True)

@@ -63,8 +63,8 @@ def plan_mount(
         plan.steps.append(Command(f"mount on {folder.path}", command, device))
     elif found.declared.options is not None and (not old or _for_kernel(old.options) != _for_kernel(options)):
         # Given both device and folder, mount does not merge in the old options from fstab.
-        command = ("mount", "-o", f"remount,{_for_kernel(options)}", f"/dev/{device}", folder.path)
-        plan.steps.append(Command(f"remount with {_for_kernel(options)}", command, device))
+        remount = ("mount", "-o", f"remount,{_for_kernel(options)}", f"/dev/{device}", folder.path)
+        plan.steps.append(Command(f"remount with {_for_kernel(options)}", remount, device))
     rest = "0 2" if volume.fstype == "ext4" else "0 0"
     _record(plan, old, Entry(f"UUID={volume.uuid}", folder.path, volume.fstype, _boot_safe(options), rest))
     plan.steps += _set_permissions(found, folder, mounted)
