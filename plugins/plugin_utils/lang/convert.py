@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeVar
 
-from .numbers import Real, format_number, parse_number
+from .numbers import Number, Real, format_number, parse_number
 from .sets import make_set
 from .text import quote
 from .types import (
@@ -45,6 +45,7 @@ from .values import (
     is_null,
     is_wholly_known,
     mark,
+    refined,
     type_of,
 )
 
@@ -137,18 +138,19 @@ def _convert_absent(value: Null | Unknown, wanted: Type) -> Value:
     if isinstance(value, Null):
         return Null(result)
     facts = value.refinements
-    least, most = None, None
+    least: Number | None = None
+    most: Number | None = None
     if isinstance(result, CollectionType):
         if isinstance(given, TupleType | ObjectType):
             least = most = len(list(inner_types(given)))
         elif isinstance(given, CollectionType):
-            least, most = facts.minimum, facts.maximum  # type: ignore[assignment]
+            least, most = facts.minimum, facts.maximum
         if least and isinstance(result, SetType):
             least = 1
-    # Giving an undecided value its type does not change what it will be.
-    return Unknown(
-        result, Refinements(facts.not_null, "", least, most), value.origin if given is DYNAMIC else None
-    )
+    if given is DYNAMIC:
+        # Giving an undecided value its type does not change what it will be.
+        return Unknown(result, Refinements(facts.not_null), value.origin)
+    return refined(result, Refinements(facts.not_null, "", least, most))
 
 
 def _decided(given: Type, wanted: Type) -> Type:

@@ -241,6 +241,21 @@ def same(a: Value, b: Value) -> bool:
     return a is b or (a == b and isinstance(a, bool) is isinstance(b, bool))
 
 
+def refined(type: Type, facts: Refinements) -> Value:
+    """An unknown value, unless the facts leave only one possibility for it or for its length."""
+    size = facts.minimum
+    if facts.not_null and size is not None and size == facts.maximum:
+        if type is NUMBER:
+            return size
+        if isinstance(type, ListType):
+            return List(type.element, [Unknown(type.element)] * int(size))
+        if isinstance(type, SetType) and size <= 1:
+            return Set(type.element, [Unknown(type.element)] * int(size))
+        if isinstance(type, MapType) and size == 0:
+            return Map(type.element, {})
+    return Unknown(type, facts)
+
+
 def is_null(value: Value) -> bool:
     """Null, marked or not."""
     return isinstance(value.value if isinstance(value, Marked) else value, Null)

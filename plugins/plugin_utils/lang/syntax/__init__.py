@@ -1,1 +1,1 @@
-"""From source text to syntax trees."""
+"""From source text to the tree in `tree.py`. Start at `files.py`; only `parser.py` imports Lark."""

@@ -53,6 +53,8 @@ class JsonString(NamedTuple):
 
     text: str
     span: Span
+    # Whether evaluating it gives the text as it stands.
+    literal: bool = False
 
 
 class TupleOf(NamedTuple):
