@@ -1,0 +1,1 @@
+"""Cloud Director's wire protocol: documents, logins, requests, tasks and look-ups."""

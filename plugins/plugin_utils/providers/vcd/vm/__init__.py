@@ -1,0 +1,1 @@
+"""The resources vcd_vm and vcd_vapp_vm."""
