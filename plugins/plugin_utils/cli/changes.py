@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from ..config.addresses import parse_address, parse_target
 from ..engine.plan import Mode, Plan, PlanOptions
 from ..engine.project import Project
 from ..lang.diagnostics import error
-from ..report.plan_text import render_outputs, render_plan, render_result
+from ..report.outputs import render_outputs
+from ..report.plan_text import render_plan, render_result
 from ..report.progress import Progress
 from ..state.store import Store
 from .flags import Arguments, Flag
@@ -70,7 +70,7 @@ def apply(invocation: Invocation) -> int:
         _opened(invocation, arguments, saved) as (project, progress),
         project.open_state("OperationTypeApply") as store,
     ):
-        project.resume(saved)
+        project.resume(saved, store)
         invocation.secrets.learn_plan(saved)
         return _apply(invocation, project, progress, store, saved)
 
@@ -87,20 +87,13 @@ def refresh(invocation: Invocation) -> int:
 
 
 def _options(arguments: Arguments) -> PlanOptions:
-    destroying, refreshing = arguments.switch("destroy"), arguments.switch("refresh-only")
-    options = PlanOptions(
-        Mode.DESTROY if destroying else Mode.REFRESH_ONLY if refreshing else Mode.NORMAL,
-        tuple(map(parse_target, arguments.all("target"))),
-        tuple(map(parse_address, arguments.all("replace"))),
-        arguments.switch("refresh", True),
+    return PlanOptions.checked(
+        destroy=arguments.switch("destroy"),
+        refresh_only=arguments.switch("refresh-only"),
+        targets=arguments.all("target"),
+        replace=arguments.all("replace"),
+        refresh=arguments.switch("refresh", True),
     )
-    if refreshing and (destroying or not options.refresh):
-        raise error(
-            "Incompatible plan options", "-refresh-only goes with neither -destroy nor -refresh=false."
-        )
-    if options.replace and options.mode != Mode.NORMAL:
-        raise error("Incompatible plan options", "-replace goes with neither -destroy nor -refresh-only.")
-    return options
 
 
 @contextmanager

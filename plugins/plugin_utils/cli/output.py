@@ -27,11 +27,11 @@ def output(invocation: Invocation) -> int:
     ).outputs
     if not arguments.positional:
         if as_json:
-            from ..report.plan_json import outputs_document
+            from ..report.outputs import outputs_document
 
             invocation.say(codec.dumps(outputs_document(outputs), indent=2))
         elif outputs:
-            from ..report.plan_text import render_outputs
+            from ..report.outputs import render_outputs
 
             invocation.say(render_outputs(outputs))
         else:

@@ -31,3 +31,13 @@ def require_consent(plan: Plan, allowed: Sequence[AddressPattern]) -> None:
             f"Nothing was changed. These can hold data:{listing}\n\n"
             "To go ahead, list their addresses in allow_destroy, or set it to true.",
         )
+
+
+def refuse_deletions(plan: Plan) -> None:
+    """Whatever they hold. Replacements get through."""
+    if listing := "".join(
+        f"\n  delete {change.slot}" for change in plan.changes if change.action == Action.DELETE
+    ):
+        raise error(
+            "The plan would delete resources", f"Nothing was changed, since check_destroy is set:{listing}"
+        )

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from ..config.addresses import Address, Target
+from ..config.addresses import Address, Target, parse_address, parse_target
 from ..config.model import Configuration
 from ..config.providers import ProviderAddress
-from ..lang.diagnostics import Diagnostic
+from ..lang.diagnostics import Diagnostic, error
 from ..lang.values import Value, ValuePath
 from ..state.model import Slot, State
 
@@ -113,6 +114,24 @@ class PlanOptions(NamedTuple):
     targets: tuple[Target, ...] = ()
     replace: tuple[Address, ...] = ()
     refresh: bool = True
+
+    @classmethod
+    def checked(
+        cls,
+        *,
+        destroy: bool,
+        refresh_only: bool,
+        targets: Iterable[str],
+        replace: Iterable[str],
+        refresh: bool,
+    ) -> PlanOptions:
+        mode = Mode.DESTROY if destroy else Mode.REFRESH_ONLY if refresh_only else Mode.NORMAL
+        options = cls(mode, tuple(map(parse_target, targets)), tuple(map(parse_address, replace)), refresh)
+        if refresh_only and (destroy or not refresh):
+            raise error("Incompatible plan options", "A refresh-only plan must refresh, and cannot destroy.")
+        if options.replace and mode != Mode.NORMAL:
+            raise error("Incompatible plan options", "A destroy or refresh-only plan replaces nothing.")
+        return options
 
 
 @dataclass

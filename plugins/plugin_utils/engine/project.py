@@ -140,11 +140,13 @@ class Project:
         with self.runtime.interrupts.on_signals():
             return apply_plan(plan, self.program(plan.configuration), self.runtime, store)
 
-    def resume(self, plan: Plan) -> None:
+    def resume(self, plan: Plan, store: Store) -> None:
         """Make a saved plan ready to apply: it needs its ephemeral variables again, and allows no others."""
         if plan.workspace != self.location.workspace:
             detail = f'It was made in workspace "{plan.workspace}", and this is "{self.location.workspace}".'
             raise error("Saved plan is for another workspace", detail)
+        if plan.fingerprint != store.fingerprint:
+            raise error("Saved plan is stale", "The state has changed since the plan was made. Plan again.")
         root, settings = plan.configuration.root, self.settings
         self.files.sources.update(plan.configuration.sources)
         given = collect_values(root, settings.folder, settings.environment, settings.inputs, [])

@@ -58,7 +58,8 @@ class Placement(NamedTuple):
 
     A parent is created before its children and deleted after them, and replacing it replaces them.
     Children with a rank are created in rising and deleted in falling order, one at a time.
-    The parts of `identity` and `parent` are plain hashable values, or the `Unknown` found in the object.
+    The parts of `identity` and `parent` are plain hashable values, or the `Unknown` found in the object;
+    the last part is the name.
     """
 
     identity: tuple[Hashable, ...] | None = None
@@ -123,11 +124,15 @@ class ResourceType(Kind):
         """Enough of an existing object for `read` to fill in the rest."""
         raise error("Resource import is not supported", "This resource type cannot be imported.")
 
+    @property
+    def can_find(self) -> bool:
+        """Without `find`, the plan after a crash names what may exist."""
+        return type(self).find is not ResourceType.find
+
     def find(self, planned: Object, operation: Operation) -> Object | None:
         """The object that an interrupted `create` with this token provably made, or None if it made none.
 
         It is adopted as it is, so whatever is unfinished must show as a difference at the next plan.
-        A type that cannot tell raises NotImplementedError, and the plan names what may exist.
         """
         raise NotImplementedError
 

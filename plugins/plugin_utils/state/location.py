@@ -55,6 +55,11 @@ class Location:
         self._selection.write_text(check_workspace_name(name))
         self.workspace = name
 
+    def delete_workspace(self, name: str) -> None:
+        self.backend().delete_workspace(name)
+        if self._selected_workspace() == name:
+            self._selection.unlink()
+
     def storage(self) -> Storage:
         backend = self.backend()
         if self._state_file:
@@ -64,7 +69,10 @@ class Location:
     def backend(self) -> Backend:
         declared, recorded = self._declared(), self._recorded()
         if recorded is None:
-            return self._open(declared, {})
+            backend = self._open(declared, {})
+            if declared:
+                self._carry_over(LocalBackend(self.folder, {}), backend, migrate=False)
+            return backend
         if not _agree(declared, recorded):
             raise error(
                 "Backend configuration changed",
@@ -104,14 +112,14 @@ class Location:
             self.data_folder.mkdir(parents=True, exist_ok=True)
             write_private(self._record, json.dumps({"version": 3, "backend": record}, indent=2).encode())
 
-    @staticmethod
-    def _carry_over(old: Backend, new: Backend, migrate: bool) -> None:
+    def _carry_over(self, old: Backend, new: Backend, migrate: bool) -> None:
         for workspace in old.workspaces():
             source, target = old.storage(workspace), new.storage(workspace)
             if source.name == target.name or (snapshot := source.read()).state is None:
                 continue
             existing = target.read()
-            if existing == snapshot:
+            # With no record of an earlier backend, a state at the new place is the one in use.
+            if existing == snapshot or (existing.state and not self._record.exists()):
                 continue
             if not migrate or existing.state is not None:
                 advice = (

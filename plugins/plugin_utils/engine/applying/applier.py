@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...config.addresses import DATA
-from ...lang.diagnostics import Diagnostic, GroundworkError, error
+from ...lang.diagnostics import Diagnostic, GroundworkError
 from ...lang.values import Null, Value, is_wholly_known
 from ...state.store import Store
 from .. import objects
@@ -16,8 +16,6 @@ from .walk import ApplyWalk
 
 def apply_plan(plan: Plan, program: Program, runtime: Runtime, store: Store) -> list[Diagnostic]:
     """Returns the warnings. Whatever happens, the state holds all that was done."""
-    if plan.fingerprint != store.fingerprint:
-        raise error("Saved plan is stale", "The state has changed since the plan was made. Plan again.")
     state = store.state = plan.state.copy()
     for change in plan.changes:
         if change.action == Action.FORGET:

@@ -15,7 +15,6 @@ from ...providers.interface import PartialFailure, ResourceType
 from ...state.model import Intent, Slot, StoredObject
 from ...state.store import Store
 from .. import objects
-from ..planning.refresh import can_find
 from ..walk.workers import Call
 
 
@@ -56,7 +55,7 @@ class Operations(NamedTuple):
             raise
         except GroundworkError:
             # The request may have gone through all the same, so the intent stays if a plan can check it.
-            if address in store.state.intents and not can_find(self.kind):
+            if address in store.state.intents and not self.kind.can_find:
                 store.abandon(address)
             raise
         return record(created, provisioning)

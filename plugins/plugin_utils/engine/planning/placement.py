@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ...config.addresses import MANAGED, Address
 from ...lang.diagnostics import Diagnostic, Problems
@@ -16,8 +16,14 @@ from .chains import Link, linked_in_order
 from .walk import PlanWalk
 
 Key: TypeAlias = tuple[Hashable, ...]
-# Stands in a key for a part that is unknown and has no origin, and so may equal any other.
+# Stands in a key for a part that may equal any other.
 _ANY = object()
+
+
+class _Pending(NamedTuple):
+    """An unknown part of a key, by the instance and attribute that it comes from."""
+
+    origin: Any
 
 
 class _Placed(NamedTuple):
@@ -68,7 +74,7 @@ class Placements:
         problems = Problems()
         holders: dict[tuple[Key, str], Change] = {}
         for item in sorted(self._new, key=lambda item: item.change.slot.address.order()):
-            if item.parent and item.slot and _ANY not in item.parent:
+            if item.parent and item.slot and _Pending(None) not in item.parent:
                 holder = holders.setdefault((item.parent, item.slot), item.change)
                 if holder is not item.change:
                     detail = (
@@ -81,9 +87,7 @@ class Placements:
     def _parent_chains(self) -> Iterator[list[Link]]:
         for items, actions, deletes in ((self._new, CREATING, False), (self._old, DELETING, True)):
             changing = [item for item in items if item.change.action in actions]
-            parents = {
-                item.identity: item for item in changing if item.identity and _ANY not in item.identity
-            }
+            parents = {item.identity: item for item in changing if item.identity}
             for item in changing:
                 if parent := parents.get(item.parent or ()):
                     pair = [Link(Step(each.change.slot, deletes), "") for each in (parent, item)]
@@ -94,10 +98,10 @@ class Placements:
         ranked = [(item, True) for item in self._old if item.change.action in DELETING]
         ranked += [(item, False) for item in self._new if item.change.action in CREATING]
         ranked = [(item, deletes) for item, deletes in ranked if item.parent and item.rank is not None]
-        group_of = _groups({item.parent for item, _ in ranked if item.parent})
+        group_of = _groups({_group_key(item) for item, _ in ranked})
         groups: dict[Key, list[tuple[_Placed, bool]]] = defaultdict(list)
         for item, deletes in ranked:
-            groups[group_of[item.parent or ()]].append((item, deletes))
+            groups[group_of[_group_key(item)]].append((item, deletes))
         for members in groups.values():
             members.sort(key=lambda member: (member[0].rank, member[0].change.slot.address.order()))
             chain = [
@@ -115,13 +119,21 @@ def _placed(change: Change, value: Value | None, kind: ResourceType) -> list[_Pl
     if placement is None:
         return []
     source = change.provider.source
-    return [_Placed(change, _key(source, placement.identity), _key(source, placement.parent), *placement[2:])]
+    identity, parent = (parts and (source, *map(_part, parts)) for parts in placement[:2])
+    return [_Placed(change, identity, parent, *placement[2:])]
 
 
-def _key(source: str, parts: Key | None) -> Key | None:
-    if parts is None:
-        return None
-    return (source, *(((part.origin or _ANY) if isinstance(part, Unknown) else part) for part in parts))
+def _part(part: Hashable) -> Hashable:
+    return _Pending(part.origin) if isinstance(part, Unknown) else part
+
+
+def _group_key(item: _Placed) -> Key:
+    """Unknown parts with different origins may yet turn out equal, so they count only when nothing else does."""
+    parent = item.parent or ()
+    name = parent[-1]
+    if isinstance(name, _Pending) and name.origin and name.origin[0] != item.change.slot.address:
+        return (*(_ANY if isinstance(part, _Pending) else part for part in parent[:-1]), name)
+    return tuple(_ANY if isinstance(part, _Pending) else part for part in parent)
 
 
 def _groups(keys: set[Key]) -> dict[Key, Key]:

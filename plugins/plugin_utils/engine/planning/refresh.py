@@ -6,7 +6,6 @@ from ...config.addresses import MANAGED, Address
 from ...config.providers import ProviderAddress
 from ...lang.diagnostics import Diagnostic, GroundworkError, Span, error
 from ...lang.values import Object, Value
-from ...providers.interface import ResourceType
 from ...state.journal import free_slot, identity
 from ...state.model import Intent, Slot, State, StoredObject
 from .. import objects
@@ -99,7 +98,7 @@ class Refresher:
             call.token, call.claimed = intent.token, intent.claimed
             return kind.find(planned, call)
 
-        if not can_find(kind):
+        if not kind.can_find:
             detail = (
                 f"A run was interrupted while it created {address}, and its provider cannot look for it. "
                 "If it exists, import it or delete it."
@@ -118,7 +117,3 @@ class Refresher:
                 detail = f"An interrupted run created {address}. It was found, and the state takes it in."
                 self._walk.warnings.append(Diagnostic("An object was recovered", detail, warning=True))
         del self._state.intents[address]
-
-
-def can_find(kind: ResourceType) -> bool:
-    return type(kind).find is not ResourceType.find

@@ -114,6 +114,10 @@ class NativeResource(_Checked, ResourceType):
         }
         return to_object(self.schema, defaults | self.import_record(identifier, operation))
 
+    @property
+    def can_find(self) -> bool:
+        return type(self).find_record is not NativeResource.find_record
+
     def find(self, planned: Object, operation: Operation) -> Object | None:
         found = self.find_record(to_record(planned, unknowns=False), operation)
         return None if found is None else self._merged(planned, found)
