@@ -18,6 +18,10 @@ class Provisioner:
         """Check arguments that may hold unknown values."""
         return ()
 
+    def validate_connection(self, connection: Object) -> Iterable[Diagnostic]:
+        """Likewise. Ask before the create, which a refusal afterwards would leave tainted."""
+        return ()
+
     def run(
         self, config: Object, connection: Object | None, surroundings: Surroundings, operation: Operation
     ) -> None:

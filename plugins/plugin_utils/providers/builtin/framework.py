@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from ...lang.diagnostics import Diagnostic
-from ...lang.types import STRING, MapType, Type
-from ...lang.values import Null, Object, Unknown, Value, same
+from ...lang.diagnostics import Diagnostic, GroundworkError, error
+from ...lang.types import STRING, ListType, MapType, Type
+from ...lang.values import Map, Null, Object, Unknown, Value, same
 from ..interface import Operation, Planned
 from ..native import (
     NativeResource,
@@ -25,6 +25,7 @@ from ..native import (
 )
 from ..schema import Attribute, Body
 
+STRING_LIST = ListType(STRING)
 STRING_MAP = MapType(STRING)
 TRIGGERS = optional(STRING_MAP, forces_replacement=True)
 INT64 = between(-(2**63), 2**63 - 1)
@@ -69,8 +70,31 @@ class UtilityResource(NativeResource):
     def update_record(self, prior: Record, planned: Record, operation: Operation) -> Record:
         return {}
 
+    def find_record(self, planned: Record, operation: Operation) -> Record | None:
+        """An interrupted create can simply be done again."""
+        return None
+
     def delete_record(self, prior: Record, operation: Operation) -> None:
         """There is nothing outside state."""
+
+
+class Kept(UtilityResource):
+    """A value that is kept until an argument changes, or the map that `watched` names."""
+
+    watched = "keepers"
+
+    def replaces(self, name: str, prior: Object, planned: Object) -> bool:
+        if name != self.watched:
+            return super().replaces(name, prior, planned)
+        if isinstance(planned.items[name], Unknown):
+            return True
+        # Old releases left null entries out of state, so adding one is no reason for a new value.
+        old, new = _entries(prior.items[name]), _entries(planned.items[name])
+        return old != {key: item for key, item in new.items() if key in old or not isinstance(item, Null)}
+
+
+def _entries(watched: Value) -> dict[str, Value]:
+    return watched.items if isinstance(watched, Map) else {}
 
 
 def _changed(prior: Object, planned: Object) -> list[str]:
@@ -93,6 +117,10 @@ def immutable(schema: Body, *, but: tuple[str, ...] = ()) -> Body:
     )
 
 
+def bad_identifier(form: str) -> GroundworkError:
+    return error("Unexpected format of import ID", f"It must be {form}.")
+
+
 def at_least_one(config: Record, *names: str) -> Iterator[Diagnostic]:
     if all(config[name] is None for name in names):
         yield problem("Missing attribute configuration", f"Set at least one of {_listed(names)}.")
@@ -108,6 +136,11 @@ def exactly_one(config: Record, *names: str) -> Iterator[Diagnostic]:
     if all(config[name] is None for name in names):
         yield problem("Invalid attribute combination", f"Set exactly one of {_listed(names)}.")
     yield from at_most_one(config, *names)
+
+
+def together(config: Record, *names: str) -> Iterator[Diagnostic]:
+    if len({config[name] is None for name in names}) > 1 and is_known([config[name] for name in names]):
+        yield problem("Invalid attribute combination", f"Set all of {_listed(names)}, or none.")
 
 
 def _listed(names: tuple[str, ...]) -> str:

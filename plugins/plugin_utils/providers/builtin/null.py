@@ -6,11 +6,12 @@ import secrets
 
 from ..interface import Operation, Provider, Surroundings
 from ..native import NativeDataSource, Record, body, computed, optional, optional_computed
-from .framework import STRING_MAP, TRIGGERS, UtilityResource
+from .framework import STRING_MAP, Kept
 
 
-class NullResource(UtilityResource):
-    schema = body(id=computed(), triggers=TRIGGERS)
+class NullResource(Kept):
+    watched = "triggers"
+    schema = body(id=computed(), triggers=optional(STRING_MAP))
 
     def generate(self, planned: Record) -> Record:
         return {"id": str(secrets.randbits(63))}

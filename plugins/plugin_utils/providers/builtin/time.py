@@ -7,14 +7,14 @@ import threading
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 
-from ...lang.diagnostics import Diagnostic, GroundworkError, error
+from ...lang.diagnostics import Diagnostic, error
 from ...lang.functions.function import FunctionError
 from ...lang.functions.times import parse_duration, parse_timestamp
 from ...lang.types import NUMBER
 from ...lang.values import UNKNOWN, Object, Value
 from ..interface import Operation, Provider, Surroundings
 from ..native import Record, between, body, computed, is_known, optional, optional_computed
-from .framework import INT64, TRIGGERS, UtilityResource, at_least_one
+from .framework import INT64, TRIGGERS, UtilityResource, at_least_one, bad_identifier
 
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _PARTS = {name: computed(NUMBER) for name in (*_FIELDS, "unix")}
@@ -68,15 +68,11 @@ def _shifted(moment: datetime, name: str, amount: int) -> datetime:
         ) from None
 
 
-def _bad_identifier(form: str) -> GroundworkError:
-    return error("Unexpected format of import ID", f"It must be {form}.")
-
-
 def _imported_amounts(identifier: str, names: tuple[str, ...], form: str) -> tuple[str, Record]:
     base, *amounts = identifier.split(",")
     well_formed = len(amounts) == len(names) and all(re.fullmatch(r"([-+]?[0-9]{1,18})?", a) for a in amounts)
     if _check_timestamp(base) or not well_formed or not any(amounts):
-        raise _bad_identifier(form)
+        raise bad_identifier(form)
     return base, {name: int(amount) if amount else None for name, amount in zip(names, amounts, strict=True)}
 
 
@@ -101,14 +97,10 @@ class TimeSleep(UtilityResource):
     def delete_record(self, prior: Record, operation: Operation) -> None:
         _sleep(prior["destroy_duration"], operation)
 
-    def find_record(self, planned: Record, operation: Operation) -> Record | None:
-        """An interrupted wait leaves nothing behind."""
-        return None
-
     def import_record(self, identifier: str, operation: Operation) -> Record:
         durations = identifier.split(",")
         if len(durations) != 2 or not any(durations) or any(_check_duration(d) for d in durations if d):
-            raise _bad_identifier("CREATE_DURATION,DESTROY_DURATION, of which one may be empty")
+            raise bad_identifier("CREATE_DURATION,DESTROY_DURATION, of which one may be empty")
         create, destroy = (duration or None for duration in durations)
         return {
             "id": _formatted(now()),
@@ -148,7 +140,7 @@ class TimeStatic(UtilityResource):
 
     def import_record(self, identifier: str, operation: Operation) -> Record:
         if _check_timestamp(identifier):
-            raise _bad_identifier("an RFC 3339 timestamp")
+            raise bad_identifier("an RFC 3339 timestamp")
         return self.generate({"rfc3339": _formatted(_parsed(identifier))}) | {"triggers": {}}
 
 

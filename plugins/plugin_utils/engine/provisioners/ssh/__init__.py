@@ -1,0 +1,1 @@
+"""SSH for the provisioners, on paramiko."""
