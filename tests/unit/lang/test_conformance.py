@@ -19,7 +19,7 @@ CASES = [
     for line in path.read_text(encoding="utf-8").split("\n")
     if line
 ]
-MODULE = {"path.module": ".", "path.root": ".", "terraform.workspace": "default"}
+MODULE = {"path.module": ".", "path.root": ".", "path.cwd": str(FOLDER), "terraform.workspace": "default"}
 
 
 def evaluate(text, folder):
