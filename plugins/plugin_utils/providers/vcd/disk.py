@@ -87,6 +87,7 @@ class InternalDisk(VcdResource):
             _refuse_unless_free(vm, planned)
             # Last, and alone: the order of creation is the order that the portal and the guest show.
             section.append(disk_list.new_disk(vdc, vm, planned))
+            operation.claim()
             return True
 
         with _locked_vm(vdc, planned) as found:
@@ -150,6 +151,8 @@ class InternalDisk(VcdResource):
         return parts | _described(disk)
 
     def find_record(self, planned: Record, operation: Operation) -> Record | None:
+        if not operation.claimed:
+            return None
         vdc = self.cloud.vdc(planned, operation)
         vm = _vm(vdc, planned, vdc.client.settled)
         disk = None if vm is None else _as_planned(vm, planned)

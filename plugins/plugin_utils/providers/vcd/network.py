@@ -73,6 +73,7 @@ class VappOrgNetwork(VcdResource):
             section.append(
                 xml.build("NetworkConfig", configuration, xml.build("IsDeployed", False), networkName=name)
             )
+            operation.claim()
             return _replace_networks(vapp, section)
 
         href = xml.href(vdc.need_vapp(planned["vapp_name"]))
@@ -131,6 +132,8 @@ class VappOrgNetwork(VcdResource):
         return parts | _need(vapp, parts)
 
     def find_record(self, planned: Record, operation: Operation) -> Record | None:
+        if not operation.claimed:
+            return None
         vdc = self.cloud.vdc(planned, operation)
         return describe(vdc.vapp_named(planned["vapp_name"], vdc.client.settled), planned)
 

@@ -128,15 +128,6 @@ def override_template_disks(vdc: Vdc, vm: Element, overrides: list[Record]) -> E
     return vm
 
 
-def refuse_bad_overrides(vdc: Vdc, source: Element, overrides: list[Record]) -> None:
-    """Before anything is made, as far as the template shows its disks."""
-    for wanted in overrides:
-        if wanted["storage_profile"]:
-            vdc.storage_profile(wanted["storage_profile"])
-        if disks := disk_list.disks_of(source):
-            disk_list.refuse_shrink(template_disk(disks, wanted), wanted["size_in_mb"])
-
-
 def template_disk(disks: list[Element], wanted: Record) -> Element:
     for disk in disks:
         if (
@@ -152,7 +143,8 @@ def template_disk(disks: list[Element], wanted: Record) -> Element:
 
 def refuse_failed(vm: Element) -> None:
     if power.status(vm) == power.FAILED_CREATION:
-        raise error("The VM could not be created", f'Cloud Director marks VM "{vm.get("name")}" as failed.')
+        detail = f'Cloud Director marks VM "{vm.get("name")}" as failed. Replace it.'
+        raise error("The VM could not be created", detail)
 
 
 def _parameters(vdc: Vdc, planned: Record, instantiation: str) -> list[Element | None]:

@@ -107,6 +107,8 @@ def wait_for_dhcp(client: Client, vm: Element, seconds: int) -> Element:
         for nic in describe(xml.find(vm, "NetworkConnectionSection"), {}, [])
     ):
         waited = time.monotonic() - started
+        if client.operation.stopping.is_set():
+            break
         if waited >= seconds:
             detail = f'VM "{vm.get("name")}" reported none within network_dhcp_wait_seconds ({seconds}).'
             client.operation.warn("No DHCP address yet", detail)

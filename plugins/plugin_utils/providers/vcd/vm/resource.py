@@ -241,7 +241,9 @@ def _prepare(vdc: Vdc, planned: Record) -> tuple[Element, Record]:
     """The template's VM and the settings of its copy. Refuses what it can before anything is made."""
     source = source_vm(vdc.client, vdc.place.org, planned)
     hardware.refuse_newer_features(vdc.client, planned)
-    creation.refuse_bad_overrides(vdc, source, planned["override_template_disk"])
+    for disk in planned["override_template_disk"]:
+        if disk["storage_profile"]:
+            vdc.storage_profile(disk["storage_profile"])
     description = planned["description"] or xml.text(source, "Description")
     return source, hardware.sized_by_policy(vdc.client, planned) | {"description": description}
 
