@@ -131,3 +131,10 @@ def test_disks_follow_their_vm(estate, kind):
     assert estate.sim.disk_order("db") == [(0, 0), (0, 1), (0, 2), (0, 3)]
     estate.sim.delete_vm("db")
     assert list(estate.converge().values()) == ["create"] * 4
+
+
+@pytest.mark.parametrize("address", ["vcd_vm.db", "vcd_vm_internal_disk.d1"])
+def test_a_disk_that_is_replaced_anyway_may_be_smaller(estate, address):
+    estate.converge(vm() + disk(1))
+    estate.write(vm() + disk(1, size=512)).apply(replace=[address])
+    assert estate.sim.vm("db").spec.disks[1].size_mb == 512

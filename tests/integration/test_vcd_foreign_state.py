@@ -77,7 +77,7 @@ VM = """{
   "cpu_cores": 1, "cpu_hot_add_enabled": false, "cpu_limit": -1, "cpu_priority": "NORMAL",
   "cpu_reservation": 0, "cpu_shares": 1000, "cpus": 2,
   "customization": [{"admin_password": "", "allow_local_admin_password": false,
-    "auto_generate_password": false, "change_sid": false, "enabled": false, "force": false, "initscript": "",
+    "auto_generate_password": false, "change_sid": false, "enabled": true, "force": false, "initscript": "",
     "join_domain": false, "join_domain_account_ou": "", "join_domain_name": "", "join_domain_password": "",
     "join_domain_user": "", "join_org_domain": false, "must_change_password_on_first_login": false,
     "number_of_auto_logons": 0}],

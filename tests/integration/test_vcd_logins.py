@@ -1,9 +1,15 @@
 """Logging in, and staying logged in."""
 
 import json
+import ssl
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import pytest
 from ansible_collections.groundwork.infra.plugins.plugin_utils.lang.diagnostics import GroundworkError
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from support.vcd_estate import disk, estate_in, vm
 
 
@@ -86,3 +92,28 @@ def test_bad_settings_are_named(estate, variables, message):
     estate.environment |= variables
     with pytest.raises(GroundworkError, match=message):
         estate.write(CATALOG).plan()
+
+
+def test_a_private_authority_is_trusted_only_when_named(tmp_path):
+    key = ec.generate_private_key(ec.SECP256R1())
+    name, now = x509.Name.from_rfc4514_string("CN=lab"), datetime.now(UTC)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
+        .sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    (tmp_path / "ca.pem").write_bytes(certificate.public_bytes(pem))
+    (tmp_path / "key.pem").write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "ca.pem", tmp_path / "key.pem")
+    with estate_in(tmp_path, tls=tls) as estate:
+        with pytest.raises(GroundworkError, match="not trusted"):
+            estate.write(CATALOG).plan()
+        assert not estate.sim.requests
+        for variables in ({"SSL_CERT_FILE": "ca.pem"}, {"VCD_ALLOW_UNVERIFIED_SSL": "true"}):
+            estate.environment = estate.sim.environment | variables
+            estate.apply()
+            assert estate.output("name") == "lab"

@@ -332,3 +332,13 @@ def test_forced_customization_restarts_on_every_apply(estate):
     for boots in (2, 3):
         estate.apply()
         assert estate.sim.vm("db").boots == boots
+
+
+def test_writes_in_one_vapp_never_collide(estate):
+    estate.sim.task_seconds = (0.0, 0.05)
+    machines = vm(f"count = 4\n{POOL}", "vcd_vapp_vm").replace('= "db"', '= "db${count.index}"')
+    disks = disk(1, "count = 4", kind="vcd_vapp_vm").replace(".db.", ".db[count.index].")
+    estate.converge(machines + disks)
+    assert [len(made.spec.disks) for made in estate.sim.vms] == [2] * 4
+    estate.destroy()
+    assert {request.status for request in estate.writes()} <= {201, 202}
