@@ -211,6 +211,16 @@ class TestFromBundle:
         site.cluster.assert_service_reachable(server="second", client="first")
 
 
+@pytest.mark.parametrize(("plugin", "ready"), [("vxlan", "True"), ("none", "False")])
+def test_a_single_host(plugin, ready):
+    with running_lab() as lab:
+        hosts = lab.start(machine("Only", 10))
+        site = Site(lab, hosts, hosts, kubernetes_bundle=str(ensure_bundle(print)))
+        site.play(kubernetes_network_plugin=plugin, kubernetes_node_name="{{ inventory_hostname | lower }}")
+        conditions = site.cluster.get("node/only")["status"]["conditions"]
+        assert [condition["status"] for condition in conditions if condition["type"] == "Ready"] == [ready]
+
+
 MIRROR = "10.77.0.20"
 # Lays the bundle out as the projects publish their releases, beside a registry and a package repository.
 PUBLISH = """

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .api import Api, admin_credential
 from .model import Report, fingerprint
+from .network import DEVICE
 from .node import NodeError, attempt, find, in_container, ip
 from .ownership import foreign_owner, read_record
 
@@ -32,7 +33,9 @@ def survey() -> Report:
     obstacles = [owner] if owner else []
     if container:
         obstacles += kernel_obstacles(Path("/proc/sys"))
-    addresses = [(link["ifname"], address) for link in ip("address") for address in link["addr_info"]]
+    # The pod network's devices outlive `kubeadm reset`, and are no network of the host's.
+    links = [link for link in ip("address") if not link["ifname"].startswith((DEVICE, "veth"))]
+    addresses = [(link["ifname"], address) for link in links for address in link["addr_info"]]
     uplinks = [route.get("dev") for route in ip("route", "show", "default")]
     report = Report(
         architecture=_ARCHITECTURES.get(platform.machine(), platform.machine()),
