@@ -40,7 +40,7 @@ class _FloatReal(Fraction):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fraction) and format_number(self) == format_number(other)
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> int:  # type: ignore[override]
         return hash(parse_number(format_number(self)))
 
 

@@ -207,8 +207,9 @@ def compile_steps(compiler: Compiler, steps: list[Access], context: Span) -> tup
             needs |= key.needs
         else:
             end = splat_end(steps, position - 1)
-            with compiler.deeper(step.span):
-                each, each_needs = compile_steps(compiler, steps[position:end], context)
+            compiler.descend(step.span)
+            each, each_needs = compile_steps(compiler, steps[position:end], context)
+            compiler.ascend()
             chain.append(splat_over(each, context))
             needs |= each_needs
             position = end

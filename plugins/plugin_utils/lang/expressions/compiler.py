@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any
 
@@ -42,15 +41,17 @@ class Compiler:
     def compile(self, node: tree.Node) -> Code:
         if isinstance(node, tree.Literal):
             return constant(node.value)
-        with self.deeper(node.span):
-            return _COMPILERS[type(node)](self, node)
+        self.descend(node.span)
+        code = _COMPILERS[type(node)](self, node)
+        self.ascend()
+        return code
 
-    @contextmanager
-    def deeper(self, span: Span) -> Iterator[None]:
+    def descend(self, span: Span) -> None:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise too_deep(span)
-        yield
+
+    def ascend(self) -> None:
         self._depth -= 1
 
     def slot_of(self, name: str) -> int | None:

@@ -156,13 +156,13 @@ def _difference(a: Type, b: Type) -> str:
         for name in sorted({*a.attributes, *b.attributes}):
             if name not in a.attributes or name not in b.attributes:
                 has, lacks = ("true", "false") if name in a.attributes else ("false", "true")
-                return f"The '{has}' value includes object attribute {quote(name)}, which the '{lacks}' value lacks"
+                return f"The '{has}' value has attribute {quote(name)}, which the '{lacks}' value lacks"
             if a.attributes[name] != b.attributes[name]:
                 inner = _difference(a.attributes[name], b.attributes[name])
                 return f"Type mismatch for object attribute {quote(name)}: {inner}"
     if isinstance(a, TupleType) and isinstance(b, TupleType):
         if len(a.elements) != len(b.elements):
-            return f"The 'true' tuple has length {len(a.elements)}, but the 'false' tuple has length {len(b.elements)}"
+            return f"The 'true' tuple has length {len(a.elements)}, the 'false' one {len(b.elements)}"
         for position, (ours, theirs) in enumerate(zip(a.elements, b.elements, strict=True)):
             if ours != theirs:
                 return f"Type mismatch for tuple element {position}: {_difference(ours, theirs)}"

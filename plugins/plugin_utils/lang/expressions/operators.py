@@ -165,7 +165,7 @@ def _apply(frame: Frame, link: _Link, left: Value, right: Value, start: int, mid
 
 
 def _short_circuit(frame: Frame, decisive: bool, a: Value, b: Value, start: int, middle: int) -> Value | None:
-    """Either operand can settle the result, and then the other's problems do not count. Null acts as false."""
+    """Either operand can settle the result, and then the other's problems go. Null acts as false."""
     a_known, b_known = not isinstance(a, Unknown), not isinstance(b, Unknown)
     result: Value
     if a_known and (a is True) is decisive:

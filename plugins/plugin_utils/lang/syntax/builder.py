@@ -101,7 +101,7 @@ class Builder:
         if isinstance(inside, Attribute):
             body = Body({inside.name: inside}, [], span)
         else:
-            body = Body({}, [], span) if isinstance(inside, Lexeme) else Body(*inside, span)
+            body = Body({}, [], span) if isinstance(inside, Lexeme) else Body(inside[0], inside[1], span)
         header = between(children[0].span, children[brace - 1].span)
         return Block(children[0].value, tuple(map(_label, children[1:brace])), body, header)
 

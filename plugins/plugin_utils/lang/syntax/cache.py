@@ -42,7 +42,10 @@ def _code_version() -> bytes:
 def _folder() -> Path:
     from platformdirs import user_cache_path
 
-    return user_cache_path("groundwork") / "syntax"
+    folder = user_cache_path("groundwork") / "syntax"
+    if not folder.is_absolute():
+        raise FileNotFoundError("the user has no home folder")
+    return folder
 
 
 def key_for(*parts: bytes) -> str:
@@ -62,7 +65,7 @@ def load(key: str) -> bytes | None:
             if status.st_uid != os.geteuid() or status.st_mode & 0o022:
                 return None
             checksum, payload = file.read(_DIGEST_SIZE), file.read()
-    except OSError:
+    except (OSError, RuntimeError):
         return None
     return payload if checksum == _checksum(key, payload) else None
 
@@ -71,8 +74,8 @@ def store(key: str, payload: bytes) -> None:
     """Sources can hold secrets, so only the user may read what is stored."""
     import tempfile
 
-    folder = _folder()
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):
+        folder = _folder()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(dir=folder)
         with os.fdopen(descriptor, "wb") as file:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import cast
@@ -46,6 +48,19 @@ def decode_source(content: bytes) -> str:
     return content.decode("utf-8-sig", "surrogateescape")
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A tree has no cycles, so the garbage collector would search it for nothing as it grows."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collections()
 def parse_file(path: Path, name: str) -> Body:
     """`name` is what errors call the file."""
     return parse_source(read_source(path, name), name)

@@ -25,7 +25,7 @@ class JsonBody(NamedTuple):
     span: Span
 
     def content(self, blocks: Mapping[str, int], *, literal: Container[str] = ()) -> Body:
-        """One level, given each block type's number of labels. Strings in `literal` attributes are just text."""
+        """One level, given each block type's label count. Strings in `literal` attributes are just text."""
         body = Body({}, [], self.span)
         for key, value in _properties(self.node, "arguments and blocks"):
             name = key.text

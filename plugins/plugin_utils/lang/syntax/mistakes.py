@@ -10,7 +10,7 @@ from ..diagnostics import GroundworkError, Span, did_you_mean, error
 from .characters import invalid_character
 from .postlexer import END, NEWLINE, Bracket, Inside, Lexeme, PostLexer
 
-_TOKEN = re.compile(r'<<-?[^\s"<]+(?=\r?\n)|/\*|&&|\|\||[\w\-+*/%=<>!?:.,(){}\[\]"]')
+_TOKEN = re.compile(r'<<-?[^\s"<]+(?=\r?\n)|/\*|~\}|&&|\|\||[\w\-+*/%=<>!?:.,(){}\[\]"]')
 _FOR = "Invalid 'for' expression"
 _UNCLOSED_SEQUENCE = "Unclosed template interpolation sequence"
 _BLOCK_OR_ARGUMENT = "Argument or block definition required"
@@ -28,7 +28,7 @@ _AFTER_OPERAND = {
     Inside.BODY: ("Missing newline after argument", "An argument definition must end with a newline."),
     Inside.SHORT_BODY: (
         "Invalid single-argument block definition",
-        "A block on one line holds one argument and then its closing brace. For more, give each its own line.",
+        "A block on one line holds one argument and then its closing brace. Give more a line each.",
     ),
     Inside.OBJECT: ("Missing attribute separator", "Expected a newline or comma before the next attribute."),
     Inside.TUPLE: ("Missing item separator", "Expected a comma to mark the beginning of the next item."),
@@ -45,10 +45,6 @@ _AFTER_OPERAND = {
     Inside.INTERPOLATION: (
         "Extra characters after interpolation expression",
         "Expected a closing brace. If this is meant for another language, such as a shell, write $${ for ${.",
-    ),
-    Inside.DIRECTIVE: (
-        "Invalid template directive",
-        "Expected `if condition` or `for x in list`, then a brace.",
     ),
     Inside.EXPRESSION: ("Extra characters after expression", "The expression ends here, but more follows."),
 }
@@ -78,20 +74,15 @@ def _diagnose(found: Lexeme, bracket: Bracket, postlexer: PostLexer) -> tuple[st
     inside, previous, span = bracket.kind, postlexer.previous, found.span
     text = found.value if isinstance(found.value, str) else ""
     if found.type == "OTHER" and text.startswith("<<"):
-        detail = f"No line holds just the closing marker {text.lstrip('<-')}, with a newline after it."
-        return (
-            "Unterminated template string",
-            detail,
-            postlexer.end().span._replace(line=span.line, column=span.column),
-        )
+        marker = text.lstrip("<-")
+        detail = f"The heredoc on line {span.line} needs a line with just {marker}, and a newline after that."
+        return "Unterminated template string", detail, postlexer.end().span
     if text == "/*":
         return "Unterminated comment", 'There is no "*/" before the end of the file.', span
-    if found.type == END and inside in _UNCLOSED and len(postlexer.brackets) > 1:
-        if postlexer.after_operand or inside is Inside.STRING or previous.type in (NEWLINE, "LBRACE"):
-            detail = (
-                "This is not closed before the end of the file. The cause may be wrong nesting further on."
-            )
-            return _UNCLOSED[inside], detail, bracket.span
+    could_close = postlexer.after_operand or inside is Inside.STRING or previous.type in (NEWLINE, "LBRACE")
+    if found.type == END and could_close and inside in _UNCLOSED and len(postlexer.brackets) > 1:
+        detail = "This is not closed before the end of the file. The cause may be wrong nesting further on."
+        return _UNCLOSED[inside], detail, bracket.span
     if inside is Inside.STRING:
         detail = (
             'A quoted string must close on its own line. Write \\n for a newline, or use a heredoc: "<<EOT".'
@@ -111,8 +102,11 @@ def _diagnose(found: Lexeme, bracket: Bracket, postlexer: PostLexer) -> tuple[st
             f'Expected if, else, endif, for or endfor. For a literal "%{{", write "%%{{".{hint}',
             span,
         )
-    if previous.type in ("ELSE", "ENDIF", "ENDFOR"):
-        return f"Extra characters in {previous.value} marker", "Expected a closing brace.", span
+    if inside is Inside.DIRECTIVE and not bracket.questions:
+        if bracket.keyword == "for" and not bracket.assigned:
+            return "Invalid 'for' directive", "Expected `for x in list` or `for k, v in map`.", span
+        if postlexer.after_operand or bracket.keyword not in ("if", "for"):
+            return f"Extra characters in {bracket.keyword} marker", "Expected a closing brace.", span
     if inside is Inside.FOR and previous.type in ("FOR", "COMMA"):
         detail = "A variable name must come here. For an attribute called for, put the name in quotes."
         return _FOR, detail, span
@@ -145,7 +139,7 @@ def _in_header(found: Lexeme, text: str, bracket: Bracket, previous: Lexeme) -> 
         if text.startswith('"'):
             return "Invalid argument name", "Argument names must not be quoted.", found.span
         return _BLOCK_OR_ARGUMENT, "An argument or block definition is required here.", found.span
-    if bracket.kind is Inside.SHORT_BODY:
+    if bracket.kind is Inside.SHORT_BODY and text[:1] in ('"', "{"):
         return (
             "Argument definition required",
             "A block on one line can hold only one argument.",
@@ -157,7 +151,7 @@ def _in_header(found: Lexeme, text: str, bracket: Bracket, previous: Lexeme) -> 
             'To set an argument, put the equals sign "=" before its value.',
             previous.span,
         )
-    if text.strip() == "=":
+    if text == "=":
         return "Invalid block definition", 'A block takes no equals sign "=" before its "{".', found.span
     return "Invalid block definition", 'Expected a label or "{", on the same line as the header.', found.span
 

@@ -24,7 +24,7 @@ _HEREDOC_LEVELS = 4
 
 
 class _AlwaysLexed(PostLex):
-    """Asks the lexer for names and newlines in every state. `parse` runs the real post-lexer, which has state."""
+    """Has names and newlines lexed in every state. The real post-lexer is made afresh for each parse."""
 
     always_accept = ("NAME", "NL_OR_COMMENT")
 
@@ -62,14 +62,14 @@ def parse(text: str, start: str, origin: Span) -> Body | Node:
     result, end = _run(text, start, origin, 0)
     span = Span(origin.file, origin.line, origin.column, end.end_line, end.end_column)
     if start == "start":
-        return Body(*result, span)
+        return Body(result[0], result[1], span)
     node: Node = build_template(result, span) if start == "template" else result
     return node
 
 
 def _run(text: str, start: str, origin: Span, depth: int) -> tuple[Any, Span]:
-    session = _parser().parse_interactive(text, start)
-    state: Any = session.parser_state
+    session: Any = _parser().parse_interactive(text, start)
+    state = session.parser_state
     postlexer = PostLexer(text, start, origin, depth)
     feed = state.feed_token
     try:

@@ -44,37 +44,44 @@ class Inside(Enum):
 
 
 class Bracket:
-    __slots__ = ("assigned", "kind", "questions", "span", "words")
+    __slots__ = ("assigned", "directives", "keyword", "kind", "questions", "span", "words")
 
     def __init__(self, kind: Inside, span: Span) -> None:
         self.kind = kind
         self.span = span
-        # Of the current argument or item: whether its `=` has passed, how many names and labels came
-        # before that, and how many `?` still lack their `:`.
+        # Of the current argument or item: whether its `=` or `in` has passed, how many names and labels
+        # came before that, and how many `?` still lack their `:`.
         self.assigned = False
         self.words = 0
         self.questions = 0
+        # In a template, the `if` and `for` directives that have not ended.
+        self.directives = 0
+        # In a directive, which one it is.
+        self.keyword = ""
 
 
 _STARTS = {"start": Inside.BODY, "template": Inside.TEMPLATE, "lone_expression": Inside.EXPRESSION}
 _BODIES = (Inside.BODY, Inside.SHORT_BODY)
+_SEQUENCES = (Inside.INTERPOLATION, Inside.DIRECTIVE)
 _DIRECTIVES = {"if": "IF", "else": "ELSE", "endif": "ENDIF", "for": "FOR", "endfor": "ENDFOR"}
 _WORDS = {"NAME", "IN", *_DIRECTIVES.values()}
 _KEYWORDS = {"in", *_DIRECTIVES}
 _OPERANDS = {"NAME", "PLAIN_STRING", "NUMBER", "HEREDOC_TEMPLATE"}
 _OPENERS = {"LBRACE", "LSQB", "LPAR", "INTERP_START", "DIRECTIVE_START", "DBLQUOTE"}
+_SIGNS = ("MINUS", "NOT")
 _CLOSERS = {"RBRACE", "RSQB", "RPAR"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class PostLexer:
-    """Its state changes only once the parser has taken a token, so after an error it says what came before."""
+    """Its state changes only once the parser takes a token, so after an error it says what came before."""
 
     def __init__(self, text: str, start: str, origin: Span, depth: int) -> None:
         self.text = text
         self.brackets = [Bracket(_STARTS[start], origin)]
         self.previous = Lexeme(NEWLINE, "", origin)
         self.after_operand = False
+        self._signs = 0
         self._origin = origin
         self._outer_depth = depth
 
@@ -115,9 +122,9 @@ class PostLexer:
                 kind = self._keyword(text) if text in _KEYWORDS else "NAME"
                 if not text.isascii():
                     text = _checked_name(text, span)
-            elif text == "~}" and kind == "RBRACE":
-                if self.brackets[-1].kind not in (Inside.INTERPOLATION, Inside.DIRECTIVE):
-                    raise invalid_character("~", span)
+            elif text == "~}" and kind == "RBRACE" and self.brackets[-1].kind not in _SEQUENCES:
+                # No rule takes this, so the parser stops on it.
+                kind = "STRIP_MARKER"
             lexeme = new(Lexeme, (kind, text, span))
             yield lexeme
             self._advance(lexeme)
@@ -149,7 +156,7 @@ class PostLexer:
         if kind in _OPERANDS:
             bracket.words += 1
             ends_operand = True
-        elif kind == "EQ":
+        elif kind in ("EQ", "IN"):
             bracket.assigned = True
         elif kind in (NEWLINE, "COMMA"):
             if bracket.kind is Inside.SHORT_BODY and self.previous.type == "LBRACE":
@@ -162,12 +169,20 @@ class PostLexer:
             ends_operand = True
         elif kind in _OPENERS:
             self.brackets.append(Bracket(self._opened_by(kind, bracket), lexeme.span))
-            if self.depth > MAX_NESTING:
-                raise too_deep(lexeme.span)
-        elif kind == "FOR" and bracket.kind is not Inside.DIRECTIVE:
+            self._check_depth(0, lexeme)
+        elif self.previous.type == "DIRECTIVE_START":
+            template = self.brackets[-2]
+            template.directives += 1 if kind in ("IF", "FOR") else 0 if kind == "ELSE" else -1
+            self._check_depth(template.directives, lexeme)
+            bracket.keyword = lexeme.value
+        elif kind == "FOR":
             bracket.kind = Inside.FOR
         elif kind == "QMARK":
             bracket.questions += 1
+            self._check_depth(bracket.questions, lexeme)
+        elif kind in _SIGNS:
+            self._signs = self._signs + 1 if self.previous.type in _SIGNS else 0
+            self._check_depth(self._signs, lexeme)
         elif kind == "COLON":
             if bracket.questions:
                 bracket.questions -= 1
@@ -177,6 +192,11 @@ class PostLexer:
             ends_operand = kind == "ELLIPSIS" or (kind == "ASTERISK" and self.previous.type == "DOT")
         self.previous = lexeme
         self.after_operand = ends_operand
+
+    def _check_depth(self, more: int, lexeme: Lexeme) -> None:
+        """Checked as tokens pass, so that a huge input is refused without being read to its end."""
+        if self.depth + more > MAX_NESTING:
+            raise too_deep(lexeme.span)
 
     def _opened_by(self, kind: str, outer: Bracket) -> Inside:
         if kind == "LBRACE":

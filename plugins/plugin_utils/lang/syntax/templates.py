@@ -1,4 +1,4 @@
-"""From a template's flat run of text and sequences to its tree: escapes, strip markers, indentation, directives."""
+"""From a template's text and sequences to its tree: escapes, stripping, indentation and directives."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import re
 from typing import NamedTuple, TypeAlias
 
 from ..diagnostics import Span, error
-from ..limits import MAX_NESTING, too_deep
 from ..text import SPACES, normalize
 from .postlexer import Lexeme
 from .tree import Conditional, For, Literal, Node, Template, TemplateLoop, Wrapped, between
@@ -130,8 +129,6 @@ def _nested(pieces: list[_Piece], span: Span) -> Node:
         elif piece.keyword in ("if", "for"):
             pending.append(_Open(piece, parts))
             parts = []
-            if len(pending) > MAX_NESTING:
-                raise too_deep(piece.span)
         elif piece.expression:
             parts.append(piece.expression)
         elif piece.keyword == "else" and pending and pending[-1].directive.keyword == "if":
