@@ -55,7 +55,7 @@ def init(invocation: Invocation) -> int:
 def require_init(project: Project) -> None:
     """Where Terraform needs it, so that a script that works here works there too."""
     if project.needs_init():
-        detail = 'The configuration has modules, providers or a backend. Run "groundwork init" first.'
+        detail = 'The configuration has modules or providers that are new here. Run "groundwork init".'
         raise error("The folder is not initialized", detail)
 
 

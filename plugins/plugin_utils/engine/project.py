@@ -20,6 +20,7 @@ from ..providers.interface import Surroundings
 from ..state.location import Location
 from ..state.store import Store, explained, locked
 from .applying.applier import apply_plan
+from .initialised import initialised, record_initialised
 from .observer import Observer
 from .plan import Plan, PlanOptions
 from .planning.planner import fill_plan
@@ -88,12 +89,15 @@ class Project:
         return check_providers(self.configuration)
 
     def needs_init(self) -> bool:
-        """Whether the folder has something for `init` to do, and neither tool has run it here."""
-        others = self.check_providers().keys() - {BUILTIN_SOURCE}
-        return bool(others or self.configuration.root.calls) and not self.location.data_folder.is_dir()
+        """Whether there is a provider or module that `init`, ours or Terraform's, has not seen here."""
+        return not self._to_initialise() <= initialised(self.location)
 
     def record_init(self) -> None:
-        self.location.data_folder.mkdir(parents=True, exist_ok=True)
+        record_initialised(self.location, self._to_initialise())
+
+    def _to_initialise(self) -> set[str]:
+        modules = {".".join(path) for path in self.configuration.modules if path}
+        return modules | self.check_providers().keys() - {BUILTIN_SOURCE}
 
     def validate(self) -> list[Diagnostic]:
         """Raises the errors, and returns the warnings."""

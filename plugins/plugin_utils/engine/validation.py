@@ -60,5 +60,6 @@ class _ValidationWalk(Walk):
             for step in node.provisioners:
                 self.report(step.body, step.provisioner.validate(plain(step.body.evaluate(inside))))
                 if step.connection:
-                    step.connection.evaluate(inside)
+                    connection = plain(step.connection.evaluate(inside))
+                    self.report(step.connection, step.provisioner.validate_connection(connection))
         return value

@@ -35,8 +35,11 @@ class Operation(Protocol):
     def sleep(self, seconds: float) -> None:
         """Pause without a slot. Raises a `GroundworkError` when the run is told to stop at once."""
 
-    def claim(self) -> None:
-        """Durably record that the slot or name is free, just before creating what can carry no token."""
+    def claim(self, claimed: bool = True) -> None:
+        """Durably record that the slot or name is free, just before creating what can carry no token.
+
+        Withdraw the claim when the cloud has certainly refused.
+        """
 
     def checkpoint(self, partial: Object) -> None:
         """Durably record an object that now exists. It stays in state, tainted, if `apply` never returns."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from threading import Event
 from typing import NamedTuple
 
@@ -46,7 +45,7 @@ class Operations(NamedTuple):
         if self.kind.blocking:
             call.token = uuid.uuid4().hex
             call.on_checkpoint = record
-            call.on_claim = partial(intend, claimed=True)
+            call.on_claim = intend
             intend(claimed=False)
         try:
             created = self.kind.create(planned, call)

@@ -90,7 +90,21 @@ def _deferring(
         node_for(reference, Place(check=node.block.check), path, modules) for path, reference in written
     ]
     direct = {needed.address for needed in node.needs if isinstance(needed, ResourceNode)}
-    return _resources_behind(filter(None, explicit), upstream) | direct
+    return frozenset(_first_resources(filter(None, explicit)) | direct)
+
+
+def _first_resources(nodes: Iterable[Node]) -> set[BlockAddress]:
+    """The managed resources among these nodes, and those behind the others."""
+    found: set[BlockAddress] = set()
+    seen = set(pending := list(nodes))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ResourceNode) and node.block.mode == MANAGED:
+            found.add(node.address)
+        else:
+            pending += (new := set(node.needs) - seen)
+            seen |= new
+    return found
 
 
 def reachable(graph: Graph, starts: Collection[Node]) -> set[Node]:

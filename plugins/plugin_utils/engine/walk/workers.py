@@ -32,7 +32,7 @@ class Call:
     def __init__(self, workers: Workers, slot: Slot, threaded: bool) -> None:
         self.token = ""
         self.claimed = False
-        self.on_claim: Callable[[], object] | None = None
+        self.on_claim: Callable[[bool], object] | None = None
         self.stopping = workers.interrupts.stopping
         self.on_checkpoint: Callable[[Object], object] | None = None
         self.quiet = False
@@ -59,9 +59,9 @@ class Call:
             if self._workers.interrupts.aborting.wait(seconds):
                 raise error("Interrupted", "The run was told to stop at once.")
 
-    def claim(self) -> None:
+    def claim(self, claimed: bool = True) -> None:
         if self.on_claim:
-            self.on_claim()
+            self.on_claim(claimed)
 
     def checkpoint(self, partial: Object) -> None:
         if self.on_checkpoint:
