@@ -73,4 +73,8 @@
   tasks:
     - name: Show the hosts, their disks and what to do next
       ansible.builtin.debug:
-        msg: "{{ lookup('template', 'report.j2').splitlines() }}"
+        # JSON shows text on one line, and YAML folds the items of a list. Neither leaves commands fit to paste.
+        msg: "{{ report if result_format == 'yaml' else report.splitlines() }}"
+      vars:
+        report: "{{ lookup('template', 'report.j2') }}"
+        result_format: "{{ lookup('config', 'result_format', plugin_type='callback', plugin_name='default') }}"

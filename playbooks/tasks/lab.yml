@@ -13,7 +13,7 @@
   ansible.builtin.fail:
     msg: "{{ given | join(', ') }} cannot be used with the lab. Name your project with -e groundwork_project=FOLDER."
   vars:
-    given: "{{ query('varnames', '^groundwork_(environment|ssh|groups|configure|state_file|plan_file|backend_config)$') }}"
+    given: "{{ query('varnames', '^groundwork_(environment|ssh|groups|configure|state_file|plan_file|backend_.*)$') }}"
   when: given | length > 0
 
 - name: Prepare the lab
@@ -72,10 +72,15 @@
     # Only the configuration: a state or variables that were left beside the example are not the lab's.
     - name: Copy the example into the lab's home
       ansible.builtin.copy:
-        src: "{{ site_example }}/{{ item }}"
-        dest: "{{ site_lab.home }}/project/{{ item | dirname }}/"
+        src: "{{ original }}"
+        dest: "{{ duplicate | dirname }}/"
         mode: "0644"
       loop: [main.tf, variables.tf, modules/machine/main.tf, modules/machine/variables.tf]
+      vars:
+        original: "{{ site_example }}/{{ item }}"
+        duplicate: "{{ site_lab.home }}/project/{{ item }}"
+      # The module would find the same, at half a second a file.
+      when: duplicate is not file or lookup('file', duplicate) != lookup('file', original)
 
     - name: Write the lab's inventory file
       ansible.builtin.copy:

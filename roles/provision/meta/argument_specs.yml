@@ -32,6 +32,14 @@ argument_specs:
       groundwork_backend_config:
         description: Settings that complete the project's C(backend) block.
         type: dict
+      groundwork_backend_config_files:
+        description: Files of such settings.
+        type: list
+        elements: str
+      groundwork_replace:
+        description: Addresses of instances to replace although they have not changed.
+        type: list
+        elements: str
       groundwork_targets:
         description: Addresses to which the run is limited.
         type: list

@@ -14,6 +14,8 @@
     workspace: "{{ groundwork_workspace | default(omit) }}"
     state_file: "{{ groundwork_state_file | default(omit) }}"
     backend_config: "{{ groundwork_backend_config | default(omit) }}"
+    backend_config_files: "{{ groundwork_backend_config_files | default(omit) }}"
+    replace: "{{ groundwork_replace | default(omit) }}"
     targets: "{{ groundwork_targets | default(omit) }}"
     plan_file: "{{ groundwork_plan_file | default(omit) }}"
     parallelism: "{{ groundwork_parallelism | default(omit) }}"
@@ -50,6 +52,5 @@
     timeout: "{{ provision_wait_timeout }}"
   delegate_to: "{{ item }}"
   loop: "{{ provision_hosts.configured if provision_wait | bool else [] }}"
-  vars:
-    # A play on localhost often says `connection: local`, which would make this wait for nothing.
-    ansible_connection: "{{ hostvars[item].ansible_connection | default('ssh') }}"
+  # A play on localhost often says `connection: local`, which would make this wait for nothing.
+  connection: ssh
