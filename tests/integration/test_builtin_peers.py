@@ -15,6 +15,7 @@ from support.projects import Folder, actions
 
 pytestmark = [
     pytest.mark.peers,
+    pytest.mark.filterwarnings("ignore:Attribute.s length must be"),
     pytest.mark.skipif("PLUGIN_DIR" not in os.environ, reason="needs tools/peers"),
 ]
 
@@ -157,7 +158,10 @@ def test_each_tool_plans_no_change_on_the_state_of_the_other(tmp_path, name):
     before = attributes(theirs), theirs.outputs
     assert actions(theirs.apply()) == {}
     assert theirs.outputs == before[1]
-    assert {a: v for a, v in attributes(theirs).items() if "null_data" not in a}.items() <= before[0].items()
+    # That data source is different each time that it is read.
+    assert attributes(theirs) | {"data.null_data_source.a": None} == before[0] | {
+        "data.null_data_source.a": None
+    }
 
     for edit in EDITS.get(name, ()):
         ours.edit(*edit)

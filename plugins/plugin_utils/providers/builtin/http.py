@@ -148,7 +148,7 @@ class Http(NativeDataSource):
                 try:
                     context.load_cert_chain(pair.name, password="")
                 except ssl.SSLError:
-                    detail = "client_cert_pem and client_key_pem must be a PEM certificate and its unencrypted key."
+                    detail = "client_key_pem must be the unencrypted key of client_cert_pem, both in PEM."
                     raise error(
                         "Invalid client certificate", detail, attribute=("client_cert_pem",)
                     ) from None

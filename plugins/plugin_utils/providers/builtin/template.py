@@ -70,7 +70,9 @@ class TemplateCloudinitConfig(NativeDataSource):
         return check_encoding(config)
 
     def read_record(self, config: Record, operation: Operation) -> Record:
-        return render_parts(config)
+        # The older SDK stores "" for what a block leaves out.
+        parts = [{name: value or "" for name, value in part.items()} for part in config["part"]]
+        return render_parts(config) | {"part": parts}
 
 
 class TemplateProvider(Provider):

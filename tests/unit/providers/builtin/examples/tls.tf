@@ -11,7 +11,7 @@ resource "tls_self_signed_cert" "authority" {
   early_renewal_hours   = 1
   is_ca_certificate     = true
   set_authority_key_id  = true
-  max_path_length       = lookup({ rsa = 2, p224 = 0, p521 = -1 }, each.key, null)
+  max_path_length       = lookup({ rsa = 2, p224 = 1, p521 = -1 }, each.key, null)
   allowed_uses          = ["cert_signing", "crl_signing", "key_agreement", "decipher_only"]
 
   subject {
