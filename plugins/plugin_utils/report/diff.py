@@ -14,7 +14,6 @@ from ..lang.values import (
     Keyed,
     Map,
     Marked,
-    Null,
     Object,
     Sequential,
     Set,
@@ -83,8 +82,8 @@ class Differ:
         """From the opening brace to the closing one."""
         return self._block(before, after, schema, _At(0, forcing, whole))
 
-    def assignment(self, name: str, before: Side, after: Side) -> str:
-        return self._line(f"{name} = ", before, after, _At(0), to_null=True)
+    def assignment(self, name: str, before: Side, after: Side, whole: bool = False) -> str:
+        return self._line(f"{name} = ", before, after, _At(0, (), whole), to_null=True)
 
     def _line(self, label: str, before: Side, after: Side, at: _At, to_null: bool = False) -> str:
         sign = _sign(before, after)
