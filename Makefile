@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
+# Python programs without an ending, which ruff does not find by itself.
+SCRIPTS = $(shell grep -rlI '^\#!.*python' tools)
 
-.PHONY: setup demo demo-down dist test lint lock
+.PHONY: setup demo demo-down dist test conformance e2e lint lock
 
 .venv/installed: requirements.lock
 	$(PYTHON) -m venv .venv
@@ -29,10 +31,19 @@ dist: setup
 test: setup
 	.venv/bin/pytest -q -n auto
 
+conformance: setup
+	.venv/bin/python tools/conformance --cli .venv/bin/groundwork tests/conformance
+
+# These need root.
+e2e: setup
+	.venv/bin/pytest -q -n 2 --dist loadfile --durations 10 tests/e2e
+
 lint: setup
-	.venv/bin/ruff check . tools/conformance
-	.venv/bin/ruff format --check . tools/conformance
+	.venv/bin/ruff check . $(SCRIPTS)
+	.venv/bin/ruff format --check . $(SCRIPTS)
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
+	.venv/bin/ansible-lint --offline
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
