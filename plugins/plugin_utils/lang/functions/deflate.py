@@ -187,7 +187,7 @@ def _stored(pending: str, data: bytes) -> bytes:
     return _packed(pending) + struct.pack("<HH", len(data), len(data) ^ 0xFFFF) + data
 
 
-def gzip(data: bytes) -> bytes:
+def gzip(data: bytes, *, flushed: bool = True) -> bytes:
     output = bytearray(_HEADER)
     pending = ""
     for symbols, raw in _blocks(data):
@@ -200,6 +200,9 @@ def gzip(data: bytes) -> bytes:
             whole = len(pending) // 8 * 8
             output += _packed(pending[:whole])
             pending = pending[whole:]
-    # Terraform flushes and then closes, and each adds an empty block.
-    output += _stored(pending + "000", b"") + _stored("100", b"")
+    # Go's flush and its close each add an empty block. base64gzip does both, cloudinit_config only closes.
+    if flushed:
+        output += _stored(pending + "000", b"")
+        pending = ""
+    output += _stored(pending + "100", b"")
     return bytes(output + struct.pack("<II", crc32(data), len(data)))
