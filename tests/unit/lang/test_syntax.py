@@ -78,6 +78,8 @@ def test_blocks_keep_their_labels_and_places():
         ('b "${l}" {\n}\n', "Invalid string literal", 1, 3, "label"),
         ('"a" = 1\n', "Invalid argument name", 1, 1, "quoted"),
         ("a = b ? 1\n", "Missing false expression in conditional", 1, 10, '":"'),
+        ("a <<E\nx\nE\n", "Argument or block definition required", 1, 1, "equals"),
+        ("a = <<E\udc80\nx\n", "Invalid expression", 1, 5, "start of an expression"),
         ("a = b.0.1\n", "Invalid legacy index syntax", 1, 7, "[0][1]"),
         ("a = <<E\nx\nE", "Unterminated template string", 3, 2, "line 1"),
         ("a = <<E\n\n ${HOME:-x}\nE\n", "Extra characters after interpolation expression", 3, 8, "$${"),

@@ -10,7 +10,7 @@ from ..diagnostics import GroundworkError, Span, did_you_mean, error
 from .characters import invalid_character
 from .postlexer import END, NEWLINE, Bracket, Inside, Lexeme, PostLexer
 
-_TOKEN = re.compile(r'<<-?[^\s"<]+(?=\r?\n)|/\*|~\}|&&|\|\||[\w\-+*/%=<>!?:.,(){}\[\]"]')
+_TOKEN = re.compile(r'<<-?[^\W\d][\w-]*(?=\r?\n)|/\*|~\}|&&|\|\||[\w\-+*/%=<>!?:.,(){}\[\]"]')
 _FOR = "Invalid 'for' expression"
 _UNCLOSED_SEQUENCE = "Unclosed template interpolation sequence"
 _BLOCK_OR_ARGUMENT = "Argument or block definition required"
@@ -73,7 +73,8 @@ def explain(problem: UnexpectedInput, postlexer: PostLexer) -> GroundworkError:
 def _diagnose(found: Lexeme, bracket: Bracket, postlexer: PostLexer) -> tuple[str, str, Span]:
     inside, previous, span = bracket.kind, postlexer.previous, found.span
     text = found.value if isinstance(found.value, str) else ""
-    if found.type == "OTHER" and text.startswith("<<"):
+    in_header = inside in (Inside.BODY, Inside.SHORT_BODY) and not bracket.assigned
+    if found.type == "OTHER" and text.startswith("<<") and not in_header and not postlexer.after_operand:
         marker = text.lstrip("<-")
         detail = f"The heredoc on line {span.line} needs a line with just {marker}, and a newline after that."
         return "Unterminated template string", detail, postlexer.end().span
@@ -88,7 +89,7 @@ def _diagnose(found: Lexeme, bracket: Bracket, postlexer: PostLexer) -> tuple[st
             'A quoted string must close on its own line. Write \\n for a newline, or use a heredoc: "<<EOT".'
         )
         return "Invalid multi-line string", detail, span
-    if inside in (Inside.BODY, Inside.SHORT_BODY) and not bracket.assigned:
+    if in_header:
         return _in_header(found, text, bracket, previous)
     if previous.type == "DOT":
         return "Invalid attribute name", "An attribute name is required after a dot.", span
