@@ -71,7 +71,12 @@ def _run(invocation: Invocation, words: list[str]) -> int:
     path = words[:2] if name in ("state", "workspace") else [name]
     invocation.command = " ".join(path)
     invocation.words = [*path[1:], *_words_from_environment(path), *words[len(path) :]]
-    return int(command(invocation))
+    if not any(variable.startswith("TF_LOG") for variable in invocation.environment):
+        return int(command(invocation))
+    from ..report.log import logged_run
+
+    with logged_run(invocation.command, invocation.environment, invocation.secrets):
+        return int(command(invocation))
 
 
 def _words_from_environment(path: list[str]) -> list[str]:

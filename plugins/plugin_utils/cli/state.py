@@ -88,8 +88,7 @@ def _list(invocation: Invocation) -> int:
                 state_edits.not_found(stored, target),
             )
     if wanted := arguments.text("id"):
-        matching = {slot for slot, item in stored.objects.items() if item.attributes.get("id") == wanted}
-        found = [address for address in found if Slot(address) in matching]
+        found = state_edits.addresses(stored, targets, wanted)
     _say(invocation, [str(address) for address in found])
     return 0
 

@@ -127,5 +127,6 @@ def _refuse_unless_empty(name: str, state: State) -> None:
         listed = "".join(f"\n  {address}" for address in held[:_MAX_LISTED])
         raise error(
             "Workspace is not empty",
-            f'"{name}" manages {counted(len(held), "instance")}. Destroy them first, or forget them with -force.{listed}',
+            f'"{name}" manages {counted(len(held), "instance")}. '
+            f"Destroy them first, or forget them with -force.{listed}",
         )

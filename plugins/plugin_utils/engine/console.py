@@ -21,7 +21,7 @@ from .walk.walk import Walk
 
 
 class StateWalk(Walk):
-    """Evaluates only what it is asked for. An instance is as `planned` or the state has it, or else unknown."""
+    """Evaluates only what it is asked for. An instance is as planned, as stored, or else unknown."""
 
     tolerates_unknown = True
     judges_conditions = False

@@ -1,4 +1,4 @@
-"""Changes to the state that touch no real object. Each is made whole or not at all, and none is saved here."""
+"""Changes to the state that touch no real object. The caller saves them."""
 
 from __future__ import annotations
 
@@ -19,9 +19,13 @@ def in_order(slots: Iterable[Slot]) -> list[Slot]:
     return sorted(slots, key=lambda slot: (slot.address.order(), slot.deposed))
 
 
-def addresses(state: State, targets: Sequence[Target] = ()) -> list[Address]:
-    """The instances that the targets cover, or all of them."""
-    found = {slot.address for slot in state.objects}
+def addresses(state: State, targets: Sequence[Target] = (), identifier: str | None = None) -> list[Address]:
+    """The instances that the targets cover and that have this id. Either may be left out."""
+    found = {
+        slot.address
+        for slot, stored in state.objects.items()
+        if identifier in (None, stored.attributes.get("id"))
+    }
     return sorted(_covered(found, targets) if targets else found, key=Address.order)
 
 

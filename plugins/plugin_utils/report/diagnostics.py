@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..lang.diagnostics import Diagnostic, Span
 from .excerpts import Excerpt, Excerpts
-from .style import BOLD, DIM, RED, YELLOW, harmless, one_line, paint
+from .style import BOLD, DIM, RED, YELLOW, harmless, one_line, paint, width_of
 
 _MAX_LINES = 6
 _MAX_LINE_LENGTH = 300
@@ -79,16 +78,7 @@ def _source(span: Span, excerpt: Excerpt, tint: str, color: bool) -> list[str]:
 
 def _blanks(text: str) -> str:
     """White space as wide as the text."""
-    return "".join(
-        "\t"
-        if c == "\t"
-        else ""
-        if unicodedata.combining(c)
-        else "  "
-        if unicodedata.east_asian_width(c) in "WF"
-        else " "
-        for c in text
-    )
+    return "\t".join(" " * width_of(part) for part in text.split("\t"))
 
 
 def diagnostics_json(diagnostics: Iterable[Diagnostic], sources: Mapping[str, bytes]) -> dict[str, Any]:

@@ -137,14 +137,7 @@ class Differ:
         texts = [text for text in (old, new) if text is not None]
         old_data, new_data = _decoded(old), _decoded(new)
         if (old is None) == (old_data is None) and (new is None) == (new_data is None):
-            only_spacing = old != new and _sign(old_data, new_data) == _KEPT
-            line = self._line("", old_data, new_data, at.inside(None, whole=only_spacing))
-            if "\n" not in line and not only_spacing and (old is None or new is None or old == new):
-                return f"jsonencode({self._value(old_data, new_data, _At(0))}){suffix}{self._forces if at.forcing else ''}"
-            if old is None or new is None:
-                line = f"{_INDENT * (at.depth + 1)}{self._symbols[_KEPT]}{self._value(old_data, new_data, at.inside(None))}"
-            opener = "jsonencode( # whitespace changes" if only_spacing else "jsonencode("
-            return self._enclosed(opener, [line], ")", at, suffix)
+            return self._json(old_data, new_data, at, suffix, differs=old != new)
         if not any("\n" in text for text in texts):
             return None
         split = [text.removesuffix("\n").split("\n") for text in texts]
@@ -157,6 +150,16 @@ class Differ:
             for was, now in aligned(split[0], split[-1])
         ]
         return self._enclosed("<<-EOT", lines, "EOT", at, suffix)
+
+    def _json(self, before: Side, after: Side, at: _At, suffix: str, differs: bool) -> str:
+        sign = _sign(before, after)
+        only_spacing = differs and sign == _KEPT
+        text = self._value(before, after, _At(at.depth + 1, (), at.whole or only_spacing))
+        if "\n" not in text and not only_spacing:
+            return f"jsonencode({text}){suffix}{self._forces if at.forcing else ''}"
+        line = f"{_INDENT * (at.depth + 1)}{self._symbols['~' if sign == '~' else _KEPT]}{text}"
+        opener = "jsonencode( # whitespace changes" if only_spacing else "jsonencode("
+        return self._enclosed(opener, [line], ")", at, suffix)
 
     def _entries(self, before: Side, after: Side, at: _At) -> list[str]:
         is_map = isinstance(before if after is None else after, Map)

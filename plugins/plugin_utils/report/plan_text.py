@@ -10,6 +10,7 @@ from ..engine.plan import CREATING, DELETING, Action, Change, Mode, Order, Plan,
 from ..lang.values import NO_MARKS, SENSITIVE, is_null, mark
 from ..state.model import Slot
 from .diff import Differ, symbol
+from .log import log_plan
 from .outputs import render_outputs
 from .schemas import kind_for
 from .secrets import Secrets
@@ -68,6 +69,7 @@ def render_result(plan: Plan) -> str:
 
 def render_plan(plan: Plan, secrets: Secrets, *, color: bool = False) -> str:
     secrets.learn_plan(plan)
+    log_plan(plan)
     return "\n\n".join(_PlanText(plan, secrets, color).paragraphs()) + "\n"
 
 
@@ -96,10 +98,10 @@ class _PlanText:
         # Drift that leads to nothing is only noise, unless it is what was asked for.
         changing = {change.slot for change in changes}
         if drift := [change for change in plan.drift if refreshing or change.slot in changing]:
-            yield f"{self._bold('Note:')} these objects have changed outside of Groundwork since the last apply:"
+            yield f"{self._bold('Note:')} Objects have changed outside of Groundwork since the last apply."
             yield from map(self._drift, drift)
         if refreshing:
-            yield "This is a refresh-only plan: applying it records these values in the state, and changes no object."
+            yield "This is a refresh-only plan: applying it changes the state, and no real object."
         if changes:
             yield from self._actions(changes)
         if outputs := list(self._outputs()):

@@ -10,6 +10,7 @@ from typing import NamedTuple, TextIO
 from ..engine.observer import Observer, Verb
 from ..lang.values import Object, Value
 from ..state.model import Slot
+from .log import CORE, PROVIDERS
 from .secrets import HIDDEN, Secrets
 from .style import BOLD, GREEN, RED, harmless, one_line, paint
 
@@ -69,15 +70,18 @@ class Progress(Observer):
         self._bar_is_shown = False
 
     def applying(self, operations: int) -> None:
+        CORE.info("applying %d operations", operations)
         self._total, self._done, self._failed = operations, 0, 0
         self._began = self._clock()
 
     def started(self, slot: Slot, verb: Verb, before: Value | None) -> None:
+        PROVIDERS.debug("%s: %s started", slot, verb)
         identity = "" if verb == "create" else self._identity(before)
         self._running[slot, verb] = _Running(self._clock(), identity)
         self._say(slot, f"{_WORDS[verb].doing}...{_bracketed(identity)}")
 
     def finished(self, slot: Slot, verb: Verb, after: Value | None, seconds: float) -> None:
+        PROVIDERS.info("%s: %s finished in %.3f s", slot, verb, seconds)
         self._running.pop((slot, verb), None)
         self._done += _WORDS[verb].counts
         identity = self._identity(after)
@@ -85,16 +89,19 @@ class Progress(Observer):
             self._say(slot, f"{_WORDS[verb].noun} complete after {_duration(seconds)}{_bracketed(identity)}")
 
     def failed(self, slot: Slot, verb: Verb) -> None:
+        PROVIDERS.error("%s: %s failed", slot, verb)
         running = self._running.pop((slot, verb), None)
         self._failed += 1
         seconds = self._clock() - running.began if running else 0
         self._say(slot, f"{_WORDS[verb].noun} failed after {_duration(seconds)}", RED)
 
     def note(self, slot: Slot, text: str) -> None:
+        PROVIDERS.debug("%s: %s", slot, text)
         for line in self._secrets.redact(text).splitlines():
             self._add(f"{paint(f'{one_line(str(slot))}:', BOLD, self._color)} {harmless(line)}")
 
     def stopping(self) -> None:
+        CORE.warning("stopping; no new work will start")
         self._lines.append(
             "Stopping: waiting for the running operations, so that their results are recorded."
         )
@@ -158,7 +165,8 @@ class Progress(Observer):
         full = _BAR_CELLS * done // self._total
         cells = paint("#" * full, GREEN, self._color) + "-" * (_BAR_CELLS - full)
         failed = paint(f", {self._failed} failed", RED, self._color) if self._failed else ""
-        return f"[{cells}] {done}/{self._total}, {len(self._running)} running{failed}, {_duration(now - self._began)}"
+        counts = f"{done}/{self._total}, {len(self._running)} running{failed}"
+        return f"[{cells}] {counts}, {_duration(now - self._began)}"
 
 
 def _bracketed(*facts: str) -> str:

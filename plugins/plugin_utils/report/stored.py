@@ -9,12 +9,12 @@ from ..config.providers import ProviderAddress
 from ..engine import objects
 from ..engine.state_edits import in_order
 from ..lang import codec
-from ..lang.values import NO_MARKS, SENSITIVE, Value, ValuePath, mark
+from ..lang.values import NO_MARKS, SENSITIVE, Keyed, Sequential, Value, ValuePath, is_null, mark
 from ..providers.interface import Kind
 from ..state.model import Json, Slot, State
 from .diff import Differ
 from .schemas import kind_for
-from .secrets import Secrets
+from .secrets import HIDDEN, Secrets
 from .style import BOLD, one_line, paint
 
 
@@ -45,6 +45,15 @@ def _at(data: Json, path: ValuePath) -> Value | None:
         except (LookupError, TypeError):
             return None
     return codec.from_python(data)
+
+
+def visible(value: Value, secrets: Secrets) -> Json:
+    """Plain data, with each secret replaced by a note that there is one."""
+    if isinstance(value, Keyed):
+        return {secrets.redact(key): visible(item, secrets) for key, item in sorted(value.items.items())}
+    if isinstance(value, Sequential):
+        return [visible(item, secrets) for item in value.items]
+    return HIDDEN if secrets.holds_secret(value) and not is_null(value) else codec.to_python(value)
 
 
 def render_objects(state: State, slots: Iterable[Slot], secrets: Secrets, *, color: bool = False) -> str:

@@ -1,0 +1,111 @@
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: state
+short_description: List, show and edit what a project's state holds
+description:
+  - Works on the state only, on the controller. No real object is created, changed or destroyed.
+  - Run again, an edit changes nothing. A move is done when only its destination is in the state, and an
+    import when the same object is at its address.
+  - Sensitive values are hidden in what it returns.
+options:
+  project_path:
+    description: The folder of the root module. A relative path starts at the playbook's folder.
+    type: path
+    default: .
+  command:
+    description: What to do.
+    type: str
+    default: list
+    choices:
+      list: Return the addresses of all instances, or of those that O(address) and O(id) pick.
+      show: Return the attributes of one instance.
+      move: Give a module, a resource or an instance the address O(destination).
+      remove: Forget modules, resources or instances, without destroying them.
+      import: Take the existing object O(id) into the state. The configuration must declare O(address).
+      taint: Mark instances for replacement at the next apply.
+      untaint: Take that mark away.
+      unlock: Clear what a run that died left of its lock. It fails while a live run holds the lock.
+  address:
+    description:
+      - An address, such as V(module.db) or V(vcd_vm.web[0]).
+      - V(list), V(remove), V(taint) and V(untaint) also take a list of them.
+    type: raw
+  destination:
+    description: The new address, for V(move).
+    type: str
+  id:
+    description: For V(import), the id as the resource type spells it. For V(list), the id to look for.
+    type: str
+  variables:
+    description: Values of the root module's variables, for V(import).
+    type: dict
+  variables_files:
+    description: Files of such values, for V(import). A relative path starts in the project.
+    type: list
+    elements: str
+  lock:
+    description: Whether an edit locks the state.
+    type: bool
+    default: true
+  lock_timeout:
+    description: How many seconds to wait for the lock.
+    type: int
+    default: 0
+extends_documentation_fragment:
+  - groundwork.infra.project
+attributes:
+  check_mode:
+    description: The state is neither locked nor written. An import still reads the object.
+    support: full
+  diff_mode:
+    description: Shows the addresses that come, go or change their mark.
+    support: full
+  async:
+    description: The work is done inside the controller's process.
+    support: none
+author: Groundwork contributors
+"""
+
+EXAMPLES = r"""
+- name: List the workers and their disks
+  groundwork.infra.state:
+    project_path: infrastructure
+    address: module.worker_node
+  register: workers
+
+- name: Follow a rename in the configuration
+  groundwork.infra.state:
+    project_path: infrastructure
+    command: move
+    address: vcd_vm.db
+    destination: vcd_vm.database["main"]
+
+- name: Take in a machine that was made by hand
+  groundwork.infra.state:
+    project_path: infrastructure
+    command: import
+    address: vcd_vm.legacy
+    id: my-org.my-vdc.legacy
+"""
+
+RETURN = r"""
+addresses:
+  description: The instances that were listed, or that the edit changed. After a move, their new addresses.
+  returned: except for V(show) and V(unlock)
+  type: list
+  elements: str
+  sample: ['vcd_vm.web[0]']
+attributes:
+  description: The instance's attributes. A sensitive one reads "(sensitive value)".
+  returned: for V(show)
+  type: dict
+tainted:
+  description: Whether the instance is marked for replacement.
+  returned: for V(show)
+  type: bool
+stdout:
+  description: The instance as C(groundwork state show) prints it.
+  returned: for V(show)
+  type: str
+"""
