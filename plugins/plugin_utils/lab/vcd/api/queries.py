@@ -185,8 +185,13 @@ def list_networks(call: Call) -> Response:
 
 @routes.on("GET", "/cloudapi/2.0.0/vdcComputePolicies")
 def list_sizing_policies(call: Call) -> Response:
-    policies = [
-        {"id": policy.urn, "name": policy.name, "isSizingOnly": True, "policyType": "VdcVmPolicy"}
-        for policy in call.cloud.all(SizingPolicy)
-    ]
-    return _json_page(call, policies)
+    return _json_page(call, [_sizing_policy(policy) for policy in call.cloud.all(SizingPolicy)])
+
+
+@routes.on("GET", "/cloudapi/2.0.0/vdcComputePolicies/{}")
+def read_sizing_policy(call: Call, urn: str) -> Response:
+    return json_response(_sizing_policy(call.cloud.get(SizingPolicy, urn.rpartition(":")[2])))
+
+
+def _sizing_policy(policy: SizingPolicy) -> dict[str, Any]:
+    return {"id": policy.urn, "name": policy.name, "isSizingOnly": True, "policyType": "VdcVmPolicy"}
