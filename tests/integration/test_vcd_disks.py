@@ -138,3 +138,17 @@ def test_a_disk_that_is_replaced_anyway_may_be_smaller(estate, address):
     estate.converge(vm() + disk(1))
     estate.write(vm() + disk(1, size=512)).apply(replace=[address])
     assert estate.sim.vm("db").spec.disks[1].size_mb == 512
+
+
+@pytest.mark.parametrize("in_task", [False, True])
+def test_a_refused_request_gives_no_right_to_a_later_disk(estate, in_task):
+    estate.converge(vm())
+    if in_task:
+        estate.sim.faults.fail_task("db")
+    else:
+        estate.sim.faults.status(400, method="POST", path="reconfigureVm")
+    with pytest.raises(GroundworkError):
+        estate.write(vm() + disk(1)).apply()
+    estate.sim.add_disk("db", 0, 1)
+    with pytest.raises(GroundworkError, match="slot is occupied"):
+        estate.apply()

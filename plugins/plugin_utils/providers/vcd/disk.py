@@ -87,7 +87,7 @@ class InternalDisk(VcdResource):
             _refuse_unless_free(vm, planned)
             # Last, and alone: the order of creation is the order that the portal and the guest show.
             section.append(disk_list.new_disk(vdc, vm, planned))
-            operation.claim()
+            vdc.client.claim()
             return True
 
         with _locked_vm(vdc, planned) as found:

@@ -73,7 +73,7 @@ class VappOrgNetwork(VcdResource):
             section.append(
                 xml.build("NetworkConfig", configuration, xml.build("IsDeployed", False), networkName=name)
             )
-            operation.claim()
+            client.claim()
             return _replace_networks(vapp, section)
 
         href = xml.href(vdc.need_vapp(planned["vapp_name"]))

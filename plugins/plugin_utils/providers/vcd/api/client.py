@@ -47,6 +47,7 @@ class Client:
         self.operation = operation
         # Whether the current `write` has sent a request whose outcome is unknown.
         self.in_doubt = False
+        self._claimed = False
 
     def get(self, href: str) -> Element:
         return self._patiently(lambda: document_of(self.session.send("GET", href)))
@@ -104,6 +105,11 @@ class Client:
             if held:
                 lock.release()
 
+    def claim(self) -> None:
+        """Record that the next request fills a free slot. That is withdrawn if it is certainly refused."""
+        self.operation.claim()
+        self._claimed = True
+
     def settled(self, href: str) -> Element:
         """An entity on which no task is running: what a running one is about to change cannot be seen."""
         entity = self.get(href)
@@ -155,7 +161,7 @@ class Client:
         while request := request_for(again):
             if len(unanswered) > _RESENDS:
                 raise unanswered[-1]
-            again = True
+            again, answer = True, None
             try:
                 try:
                     answer = self._send(request)
@@ -168,8 +174,13 @@ class Client:
                     if accepted:
                         accepted(answer)
                     self._wait(answer)
+                self._claimed = False
                 return True
             except Refusal as refusal:
+                # A refused poll says nothing of the task, and a lost request may yet take effect.
+                if self._claimed and not self.in_doubt and (answer is None or refusal.of_task):
+                    self.operation.claim(False)
+                    self._claimed = False
                 waited = time.monotonic() - started
                 if not refusal.busy or waited > _BUSY_PATIENCE * self.session.settings.retry_seconds:
                     raise

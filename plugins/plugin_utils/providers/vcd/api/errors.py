@@ -19,6 +19,10 @@ class Refusal(GroundworkError):
         self.code = code
 
     @property
+    def of_task(self) -> bool:
+        return not self.status
+
+    @property
     def busy(self) -> bool:
         return self.code == "BUSY_ENTITY"
 
