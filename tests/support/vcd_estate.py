@@ -3,7 +3,6 @@
 from contextlib import contextmanager
 
 from ansible_collections.groundwork.infra.plugins.plugin_utils.lab.vcd import VcdSimulator
-from ansible_collections.groundwork.infra.plugins.plugin_utils.lang.codec import to_python
 from support.projects import Folder, actions
 
 VAPP = """
@@ -62,7 +61,7 @@ class Estate(Folder):
         return {name: action for name, action in actions(plan or self.plan()).items() if action != "read"}
 
     def output(self, name):
-        return to_python(self.outputs[name])
+        return self.outputs[name]
 
     def writes(self, path=""):
         sent = [r for r in self.sim.requests if r.method != "GET" and "session" not in r.path]
