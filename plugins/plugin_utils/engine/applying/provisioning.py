@@ -25,6 +25,8 @@ async def provision(walk: Walk, steps: Iterable[CompiledProvisioner], scope: Sco
                 "They refer to an instance that is not there yet.",
                 step.block.span,
             )
+        if connection:
+            walk.runtime.learn_secret(connection)
         try:
             await walk.workers.call(slot, "provision", partial(_run, walk, step, config, connection), True)
         except GroundworkError as problem:

@@ -28,6 +28,7 @@ from ..native import (
     problem,
     required,
 )
+from ..proxies import proxy_from
 from . import web
 from .framework import STRING_MAP, at_most_one, together
 from .programs import as_text
@@ -107,7 +108,7 @@ class Http(NativeDataSource):
             headers,
             config["request_body"].encode() if config["request_body"] else None,
             self._context(config),
-            partial(web.proxy_from, self._surroundings.environment),
+            partial(proxy_from, self._surroundings.environment),
         )
         for attempt in count(1):
             delay = min(retry["min_delay_ms"] * 2 ** min(attempt - 1, 32), retry["max_delay_ms"]) / 1000

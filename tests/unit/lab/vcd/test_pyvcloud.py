@@ -9,7 +9,9 @@ from pyvcloud.vcd.vm import VM
 
 
 @pytest.fixture(params=["36.0", "37.1"])
-def client(request, sim, tmp_path):
+def client(request, sim, tmp_path, monkeypatch):
+    # pyvcloud writes a log into the current folder.
+    monkeypatch.chdir(tmp_path)
     settings = sim.environment
     client = Client(sim.url.removesuffix("/api"), api_version=request.param, log_file=str(tmp_path / "log"))
     client.set_credentials(BasicLoginCredentials(settings["VCD_USER"], settings["VCD_ORG"], sim.password))

@@ -13,7 +13,6 @@ from ansible_collections.groundwork.infra.plugins.plugin_utils.providers.vcd.api
 from ansible_collections.groundwork.infra.plugins.plugin_utils.providers.vcd.api.login import choose_version
 from ansible_collections.groundwork.infra.plugins.plugin_utils.providers.vcd.api.transport import (
     Transport,
-    proxy_for,
 )
 from ansible_collections.groundwork.infra.plugins.plugin_utils.providers.vcd.settings import Settings
 
@@ -55,21 +54,6 @@ def test_a_missing_lxml_names_the_extra(monkeypatch):
     xml._etree.cache_clear()
     with pytest.raises(GroundworkError, match=r"groundwork-infra\[vcd\]"):
         xml.build("Vm")
-
-
-@pytest.mark.parametrize(
-    ("origin", "no_proxy", "proxied"),
-    [
-        ("https://vcd.example.test", "", True),
-        ("https://vcd.example.test", "ample.test", True),
-        ("https://vcd.example.test", "other, .example.test", False),
-        ("https://vcd.example.test", "vcd.example.test:443", False),
-        ("https://192.0.2.7", "192.0.2.0/24", False),
-        ("https://127.0.0.1:8443", "", False),
-    ],
-)
-def test_which_hosts_are_proxied(origin, no_proxy, proxied):
-    assert proxy_for(origin, {"https_proxy": "p", "NO_PROXY": no_proxy}) == ("p" if proxied else None)
 
 
 def test_an_href_on_another_host_is_asked_of_the_configured_one():

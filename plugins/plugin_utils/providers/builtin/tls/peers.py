@@ -11,6 +11,7 @@ from urllib3.util import Url, parse_url
 
 from ....lang.diagnostics import error
 from ...interface import Surroundings
+from ...proxies import proxy_from
 from .. import web
 
 
@@ -31,7 +32,7 @@ def served_chain(address: str, verify: bool, proxy: str | None, surroundings: Su
     web.secure(context, surroundings, verify)
 
     def proxy_for(url: Url) -> str | None:
-        return web.proxy_from(surroundings.environment, url) if proxy is None else proxy
+        return proxy_from(surroundings.environment, url) if proxy is None else proxy
 
     try:
         url = parse_url(address)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from urllib3.util import parse_url
+
 from ....lang.diagnostics import error
+from ...proxies import proxy_from
 from ..settings import Settings
 from .errors import NoAnswer, failure_of
 
@@ -22,6 +24,7 @@ _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_C
 class Transport:
     def __init__(self, settings: Settings) -> None:
         import requests
+from urllib3.util import parse_url
         import urllib3
 
         self._origin = settings.origin
@@ -30,7 +33,7 @@ class Transport:
         self._session.trust_env = False
         self._session.verify = settings.verify_tls and _authorities(settings)
         self._session.mount(self._origin, requests.adapters.HTTPAdapter(pool_maxsize=256))
-        if proxy := proxy_for(self._origin, settings.environment):
+        if proxy := proxy_from(settings.environment, parse_url(self._origin)):
             self._session.proxies = {"all": proxy}
         if not settings.verify_tls:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
@@ -67,28 +70,6 @@ class Transport:
 
     def close(self) -> None:
         self._session.close()
-
-
-def proxy_for(origin: str, environment: Mapping[str, str]) -> str | None:
-    """By the real provider's rules: loopback is never proxied, and NO_PROXY takes networks."""
-
-    def variable(name: str) -> str:
-        return environment.get(name.upper()) or environment.get(name, "")
-
-    parts = urlsplit(origin)
-    host = parts.hostname or ""
-    for entry in ("localhost", "127.0.0.0/8", "::1", *variable("no_proxy").lower().replace(",", " ").split()):
-        domain = entry.removesuffix(f":{parts.port or (443 if parts.scheme == 'https' else 80)}").lstrip("*.")
-        if entry == "*" or f".{host}".endswith(f".{domain}") or _is_within(host, entry):
-            return None
-    return variable(f"{parts.scheme}_proxy") or None
-
-
-def _is_within(host: str, network: str) -> bool:
-    try:
-        return ip_address(host) in ip_network(network, strict=False)
-    except ValueError:
-        return False
 
 
 def _authorities(settings: Settings) -> str | bool:
