@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from urllib3.util import parse_url
-
 from ....lang.diagnostics import error
-from ...proxies import proxy_from
 from ..settings import Settings
 from .errors import NoAnswer, failure_of
 
@@ -24,8 +21,9 @@ _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_C
 class Transport:
     def __init__(self, settings: Settings) -> None:
         import requests
-from urllib3.util import parse_url
         import urllib3
+
+        from ...proxies import proxy_from
 
         self._origin = settings.origin
         self._session = requests.Session()
@@ -33,7 +31,7 @@ from urllib3.util import parse_url
         self._session.trust_env = False
         self._session.verify = settings.verify_tls and _authorities(settings)
         self._session.mount(self._origin, requests.adapters.HTTPAdapter(pool_maxsize=256))
-        if proxy := proxy_from(settings.environment, parse_url(self._origin)):
+        if proxy := proxy_from(settings.environment, urllib3.util.parse_url(self._origin)):
             self._session.proxies = {"all": proxy}
         if not settings.verify_tls:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
