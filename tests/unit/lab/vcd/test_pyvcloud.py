@@ -1,17 +1,21 @@
 """VMware's own Python client, as evidence that the simulator speaks the real protocol."""
 
+from contextlib import chdir
+from tempfile import TemporaryDirectory
+
 import pytest
-from pyvcloud.vcd.client import BasicLoginCredentials, Client
-from pyvcloud.vcd.org import Org
-from pyvcloud.vcd.vapp import VApp
-from pyvcloud.vcd.vdc import VDC
-from pyvcloud.vcd.vm import VM
+
+# Importing pyvcloud starts a log in the current folder.
+with TemporaryDirectory() as scratch, chdir(scratch):
+    from pyvcloud.vcd.client import BasicLoginCredentials, Client
+    from pyvcloud.vcd.org import Org
+    from pyvcloud.vcd.vapp import VApp
+    from pyvcloud.vcd.vdc import VDC
+    from pyvcloud.vcd.vm import VM
 
 
 @pytest.fixture(params=["36.0", "37.1"])
-def client(request, sim, tmp_path, monkeypatch):
-    # pyvcloud writes a log into the current folder.
-    monkeypatch.chdir(tmp_path)
+def client(request, sim, tmp_path):
     settings = sim.environment
     client = Client(sim.url.removesuffix("/api"), api_version=request.param, log_file=str(tmp_path / "log"))
     client.set_credentials(BasicLoginCredentials(settings["VCD_USER"], settings["VCD_ORG"], sim.password))
