@@ -14,18 +14,17 @@ options:
     type: path
     default: .
   command:
-    description: What to do.
+    description:
+      - V(list) returns the addresses of all instances, or of those that O(address) and O(id) pick.
+      - V(show) returns the attributes of one instance.
+      - V(move) gives a module, a resource or an instance the address O(destination).
+      - V(remove) forgets modules, resources or instances, without destroying them.
+      - V(import) takes the existing object O(id) into the state. The configuration must declare O(address).
+      - V(taint) marks instances for replacement at the next apply, and V(untaint) takes that mark away.
+      - V(unlock) clears what a run that died left of its lock. It fails while a live run holds the lock.
     type: str
     default: list
-    choices:
-      list: Return the addresses of all instances, or of those that O(address) and O(id) pick.
-      show: Return the attributes of one instance.
-      move: Give a module, a resource or an instance the address O(destination).
-      remove: Forget modules, resources or instances, without destroying them.
-      import: Take the existing object O(id) into the state. The configuration must declare O(address).
-      taint: Mark instances for replacement at the next apply.
-      untaint: Take that mark away.
-      unlock: Clear what a run that died left of its lock. It fails while a live run holds the lock.
+    choices: [list, show, move, remove, import, taint, untaint, unlock]
   address:
     description:
       - An address, such as V(module.db) or V(vcd_vm.web[0]).

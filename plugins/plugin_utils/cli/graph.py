@@ -39,16 +39,17 @@ def graph(invocation: Invocation) -> int:
 
 
 def _picture(invocation: Invocation, arguments: Arguments) -> Picture:
-    if saved := arguments.text("plan"):
-        from ..engine.plan_file import load_plan
-
-        return plan_picture(load_plan(invocation.folder / saved, invocation.folder))
     # A question would end up in the picture.
     invocation.may_ask = False
     project = open_project(invocation, arguments)
+    if saved := arguments.text("plan"):
+        from ..engine.plan_file import load_plan
+
+        plan = load_plan(invocation.folder / saved, invocation.folder)
+        return plan_picture(plan, project.program(plan.configuration))
     require_init(project)
     if not (kind := arguments.text("type")):
         return configuration_picture(project.program())
     with project.open_state("OperationTypePlan") as store:
         options = _PLANS[kind]._replace(refresh=arguments.switch("refresh", True))
-        return plan_picture(project.plan(store, options))
+        return plan_picture(project.plan(store, options), project.program())

@@ -165,32 +165,29 @@ class Differ:
         is_map = isinstance(before if after is None else after, Map)
         old, new = _items(before), _items(after)
         pairs = {key: (old.get(key), new.get(key)) for key in sorted(old.keys() | new.keys())}
-        if not is_map:
-            pairs = {key: pair for key, pair in pairs.items() if _present(*pair) != (None, None)}
-        return self._assignments(pairs, at, is_map, to_null=is_map and after is not None)
-
-    def _assignments(self, pairs: dict[str, Pair], at: _At, is_map: bool, to_null: bool) -> list[str]:
         labels = {key: self._label(key, is_map) for key in pairs}
+        return self._assignments(pairs, labels, at, is_map, to_null=is_map and after is not None)
+
+    def _assignments(
+        self, pairs: dict[str, Pair], labels: dict[str, str], at: _At, is_map: bool, to_null: bool
+    ) -> list[str]:
         width = max(map(len, labels.values()), default=0)
         lines: list[str] = []
         hidden = 0
-        for key, pair in pairs.items():
-            was, now = pair if is_map else _present(*pair)
-            identifying = key in _IDENTIFYING and not is_map
-            if not (at.whole or identifying) and _sign(was, now) == _KEPT:
+        for key, (was, now) in pairs.items():
+            inner = at.inside(key, whole=key in _IDENTIFYING and not is_map)
+            if not (inner.whole or inner.forcing) and _sign(was, now) == _KEPT:
                 hidden += 1
                 continue
             if was is not None and now is not None and isinstance(was, Marked) != isinstance(now, Marked):
                 lines.append(self._remark(_change_of_mark(was, now), at))
-            lines.append(
-                self._line(f"{labels[key]:{width}} = ", was, now, at.inside(key, identifying), to_null)
-            )
+            lines.append(self._line(f"{labels[key]:{width}} = ", was, now, inner, to_null))
         return lines + self._hidden(hidden, "element" if is_map else "attribute", at)
 
     def _label(self, key: str, is_map: bool) -> str:
-        if self._secrets.holds_secret(key) and is_map:
+        if self._secrets.holds_secret(key):
             return HIDDEN
-        return key if not is_map and _IDENTIFIER.fullmatch(key) else quote(self._secrets.redact(key))
+        return key if not is_map and _IDENTIFIER.fullmatch(key) else quote(key)
 
     def _elements(self, before: Side, after: Side, at: _At) -> list[str]:
         pairs = _paired(before, after)
@@ -219,7 +216,9 @@ class Differ:
         old, new = _items(before), _items(after)
         pairs = {name: _present(old.get(name), new.get(name)) for name in sorted(old.keys() | new.keys())}
         attributes = {n: pair for n, pair in pairs.items() if pair != (None, None) and n not in schema.blocks}
-        lines = self._assignments(attributes, at, is_map=False, to_null=True)
+        lines = self._assignments(
+            attributes, {name: name for name in attributes}, at, is_map=False, to_null=True
+        )
         hidden = 0
         for name in sorted(schema.blocks.keys() & pairs.keys()):
             gap = [""] if lines else []

@@ -9,7 +9,7 @@ from ..config.addresses import ModuleAddress, module_text
 from ..config.providers import ProviderAddress
 from ..config.versions import TERRAFORM_VERSION
 from ..engine.objects import stored_output
-from ..engine.plan import Action, Change, Mode, OutputChange, Plan
+from ..engine.plan import Action, Change, OutputChange, Plan
 from ..engine.program.program import Program
 from ..engine.state_edits import in_order
 from ..lang import codec
@@ -82,10 +82,7 @@ def _prior_state(plan: Plan) -> State:
     """Terraform's already holds the outputs whose new value is known."""
     state = plan.state.copy()
     for name, output in plan.outputs.items():
-        if output.after is None or isinstance(output.after, Null):
-            if plan.options.mode != Mode.DESTROY:
-                state.outputs.pop(name, None)
-        elif is_wholly_known(output.after):
+        if output.after is not None and not isinstance(output.after, Null) and is_wholly_known(output.after):
             state.outputs[name] = stored_output(output.after, output.after_sensitive)
     return state
 
@@ -105,7 +102,7 @@ def _identity(slot: Slot, source: str) -> Document:
 def _resource(slot: Slot, source: str, value: Value) -> Document:
     return _identity(slot, source) | {
         "schema_version": kind_for(source, slot.address).schema_version,
-        "values": _data(value),
+        **filled(values=_data(value)),
         "sensitive_values": _sensitive(value),
     }
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..config.addresses import DATA, MANAGED, key_text, module_text
+from ..engine.objects import plain
 from ..engine.plan import CREATING, DELETING, Action, Change, Mode, Order, Plan, Reason
-from ..lang.values import NO_MARKS, SENSITIVE, is_null, mark
+from ..lang.values import NO_MARKS, SENSITIVE, Unknown, is_null, mark
 from ..state.model import Slot
 from .diff import Differ, symbol
 from .log import log_plan
@@ -95,9 +96,8 @@ class _PlanText:
             if (change.action != Action.NO_OP or change.moved_from or change.importing is not None)
             and not (change.slot.address.mode == DATA and change.action == Action.DELETE)
         ]
-        # Drift that leads to nothing is only noise, unless it is what was asked for.
-        changing = {change.slot for change in changes}
-        if drift := [change for change in plan.drift if refreshing or change.slot in changing]:
+        planned = {change.slot: change for change in changes}
+        if drift := [item for item in plan.drift if refreshing or _explains(item, planned.get(item.slot))]:
             yield f"{self._bold('Note:')} Objects have changed outside of Groundwork since the last apply."
             yield from map(self._drift, drift)
         if refreshing:
@@ -147,7 +147,7 @@ class _PlanText:
             headline, moved_from = f"{moved_from} has moved to {name}", None
         if moved_from:
             remarks.append(f"moved from {moved_from}")
-        if change.importing is not None:
+        if change.importing is not None and change.action != Action.NO_OP:
             remarks.append(f'imported from "{self._secrets.redact(change.importing)}"')
         for first, then, why in self._orders.get(change.slot, ()):
             other = f"{first.slot} is {'destroyed' if first.deletes else 'created'}"
@@ -194,6 +194,19 @@ class _PlanText:
             )
             if before is not None or after is not None:
                 yield self._differ.assignment(f"{one_line(name):{width}}", before, after)
+
+
+def _explains(drift: Change, change: Change | None) -> bool:
+    """Whether the plan undoes it. Other drift is noise, such as a VM's list of the disks attached since."""
+    if change is None or drift.before is None or drift.after is None:
+        return change is not None
+    if change.after is None:
+        return False
+    was, now, wanted = (plain(value).items for value in (drift.before, drift.after, change.after))
+    return any(
+        value != was[name] and value != wanted[name] and not isinstance(wanted[name], Unknown)
+        for name, value in now.items()
+    )
 
 
 def _reasons(change: Change) -> Iterator[str]:

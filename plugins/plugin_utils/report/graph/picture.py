@@ -102,7 +102,7 @@ def configuration_picture(program: Program) -> Picture:
     return picture
 
 
-def plan_picture(plan: Plan) -> Picture:
+def plan_picture(plan: Plan, program: Program) -> Picture:
     """One box for each instance, coloured by its action."""
     picture = Picture()
     actions = dict.fromkeys(plan.state.objects, Action.NO_OP) | {c.slot: c.action for c in plan.changes}
@@ -111,40 +111,53 @@ def plan_picture(plan: Plan) -> Picture:
         picture.add(slot, actions[slot])
         instances[slot.address.block].append(slot)
     needs = {slot.address.block: stored.dependencies for slot, stored in plan.state.objects.items()}
-    needs |= {
-        change.slot.address.block: change.dependencies for change in plan.changes if change.after is not None
-    }
-    ordered = _draw_orders(plan, picture)
+    needs |= {block: node.dependencies for block, node in program.resources.items() if block in instances}
+    orders = _Orders(plan)
+    picture.arrows += orders.arrows()
     for tail, head in _direct(needs):
         # Only the instances in one instance of the module that both blocks lie in can be related.
         depth = sum(takewhile(bool, map(str.__eq__, tail.module, head.module)))
-        sides: dict[ModuleAddress, tuple[list[Slot], list[Slot]]] = defaultdict(lambda: ([], []))
-        for side, block in enumerate((tail, head)):
-            for slot in instances[block]:
-                if side or (slot, head) not in ordered:
-                    sides[slot.address.module[:depth]][side].append(slot)
-        for module, (tails, heads) in sides.items():
-            picture.join(tails, heads, module)
+        tails: dict[ModuleAddress, list[Slot]] = defaultdict(list)
+        heads: dict[ModuleAddress, list[Slot]] = defaultdict(list)
+        for slot in instances[tail]:
+            if slot not in orders.not_first and (slot, head) not in orders.exact:
+                tails[slot.address.module[:depth]].append(slot)
+        for slot in instances[head]:
+            if slot not in orders.not_last:
+                heads[slot.address.module[:depth]].append(slot)
+        for module, slots in tails.items():
+            picture.join(slots, heads[module], module)
     return picture
 
 
-def _draw_orders(plan: Plan, picture: Picture) -> set[tuple[Slot, BlockAddress]]:
-    """Returns each instance with the blocks of which the orders name the very instance that it needs."""
-    # Deletion runs against the arrows, so that a replacement's two halves draw the same ones.
-    links = {
-        ((first.slot, then.slot) if then.deletes else (then.slot, first.slot)): why
-        for first, then, why in sorted(
-            plan.orders, key=lambda order: (bool(order.why), not order.then.deletes)
-        )
-        if first.deletes == then.deletes
-    }
-    chained = {tail for (tail, _), why in links.items() if why}
-    picture.arrows += [
-        Arrow(_name(tail), _name(head), _name(why))
-        for (tail, head), why in links.items()
-        if why or tail not in chained
-    ]
-    return {(tail, head.address.block) for tail, head in links}
+class _Orders:
+    """A plan's automatic orderings, and the arrows that they make needless."""
+
+    def __init__(self, plan: Plan) -> None:
+        # Deletion runs against the arrows, so that a replacement's two halves draw the same ones.
+        self._links = {
+            (first.slot, then.slot): why and f"deleting: {why}"
+            for first, then, why in plan.orders
+            if first.deletes and then.deletes
+        } | {
+            (then.slot, first.slot): why
+            for first, then, why in plan.orders
+            if not (first.deletes or then.deletes)
+        }
+        # Each instance with the blocks of which the very instance that it needs is known.
+        self.exact = {(tail, head.address.block) for tail, head in self._links}
+        # A chain within one block is joined to other blocks at its ends.
+        siblings = [(tail, head) for tail, head in self._links if tail.address[:4] == head.address[:4]]
+        self.not_first = {tail for tail, _ in siblings}
+        self.not_last = {head for _, head in siblings}
+
+    def arrows(self) -> list[Arrow]:
+        chained = {tail for (tail, _), why in self._links.items() if why}
+        return [
+            Arrow(_name(tail), _name(head), _name(why))
+            for (tail, head), why in self._links.items()
+            if why or tail not in chained
+        ]
 
 
 def _direct(needs: Mapping[BlockAddress, Collection[str]]) -> list[tuple[BlockAddress, BlockAddress]]:
