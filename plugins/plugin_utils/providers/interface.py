@@ -42,7 +42,10 @@ class Operation(Protocol):
         """
 
     def checkpoint(self, partial: Object) -> None:
-        """Durably record an object that now exists. It stays in state, tainted, if `apply` never returns."""
+        """Durably record an object that now exists, in case the run dies.
+
+        It is then tainted, unless its type has `find`, whose rule about what is unfinished holds here too.
+        """
 
     def note(self, message: str) -> None:
         """Show a line of progress."""

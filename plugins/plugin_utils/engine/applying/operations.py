@@ -31,7 +31,7 @@ class Operations(NamedTuple):
         """With `depose_as`, the current object is set aside under that key once there is a new one."""
         address, store = self.slot.address, self.store
 
-        def record(value: Object, tainted: bool = True) -> Value:
+        def record(value: Object, tainted: bool) -> Value:
             if depose_as and Slot(address, depose_as) not in store.state.objects:
                 store.put(Slot(address, depose_as), store.state.objects[self.slot])
             return self._put(value, tainted, call)
@@ -44,13 +44,14 @@ class Operations(NamedTuple):
 
         if self.kind.blocking:
             call.token = uuid.uuid4().hex
-            call.on_checkpoint = record
+            # What a provider could find again, it can also finish.
+            call.on_checkpoint = lambda value: record(value, provisioning or not self.kind.can_find)
             call.on_claim = intend
             intend(claimed=False)
         try:
             created = self.kind.create(planned, call)
         except PartialFailure as failure:
-            record(failure.value)
+            record(failure.value, provisioning or not (call.aborted and self.kind.can_find))
             raise
         except GroundworkError:
             # The request may have gone through all the same, so the intent stays if a plan can check it.

@@ -31,7 +31,7 @@ class Call:
 
     def __init__(self, workers: Workers, slot: Slot, threaded: bool) -> None:
         self.token = ""
-        self.claimed = False
+        self.claimed = self.aborted = False
         self.on_claim: Callable[[bool], object] | None = None
         self.stopping = workers.interrupts.stopping
         self.on_checkpoint: Callable[[Object], object] | None = None
@@ -57,6 +57,7 @@ class Call:
     def sleep(self, seconds: float) -> None:
         with self.waiting():
             if self._workers.interrupts.aborting.wait(seconds):
+                self.aborted = True
                 raise error("Interrupted", "The run was told to stop at once.")
 
     def claim(self, claimed: bool = True) -> None:

@@ -95,7 +95,8 @@ class Vapp(VcdResource):
         def accepted(answer: Element) -> None:
             nonlocal vapp
             vapp = answer
-            created({"id": answer.get("id"), "href": xml.href(answer), "description": marker(operation)})
+            unfinished = {"description": marker(operation), "power_on": False}
+            created({"id": answer.get("id"), "href": xml.href(answer), **unfinished})
 
         sent = client.write(compose, accepted)
         assert vapp is not None

@@ -17,7 +17,7 @@ from ..api.client import Request
 from ..api.directory import Reader, Vdc, not_found, vms_of
 from ..api.documents import Element
 from ..catalog import source_vm
-from ..cloud import VcdResource, is_unfinished, only, slot
+from ..cloud import VcdResource, is_unfinished, marker, only, slot
 from ..network import network_kinds
 from ..vapp import recompose
 from . import changes, creation, guest, hardware, nics, planning
@@ -58,6 +58,9 @@ class _Vm(VcdResource):
         if vm is None:
             return None
         record = _described(vdc, vm, state)
+        # The mark leaves the VM at its first setting, but must stay in state until its last.
+        if is_unfinished(state["description"]):
+            record["description"] = state["description"]
         # Otherwise power_on is a wish that is not read back, as with the real provider.
         return record | {"power_on": power.is_running(vm)} if state["imported"] else record
 
@@ -68,7 +71,8 @@ class _Vm(VcdResource):
         source, wanted = _prepare(vdc, planned)
 
         def record(vm: Element) -> None:
-            created({"id": vm.get("id"), "href": xml.href(vm), **_parent_fields(vdc, vm)})
+            unfinished = {"description": marker(operation), "power_on": False, "imported": False}
+            created({"id": vm.get("id"), "href": xml.href(vm), **_parent_fields(vdc, vm), **unfinished})
 
         try:
             vm = self._make(vdc, source, planned)
