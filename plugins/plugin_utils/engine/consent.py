@@ -8,24 +8,22 @@ from ..config.patterns import AddressPattern
 from ..lang.diagnostics import error
 from .plan import DELETING, Action, Change, Plan
 
+_VERBS = {Action.DELETE: "delete", Action.UPDATE: "wipe"}
+
 
 def unconsented(plan: Plan, allowed: Sequence[AddressPattern]) -> list[Change]:
-    """The deletions and replacements of objects that can hold data, and that no pattern covers."""
+    """The deletions, replacements and wipes of objects that can hold data, and that no pattern covers."""
     return [
         change
         for change in plan.changes
-        if change.holds_data
-        and change.action in DELETING
+        if (change.wipes or (change.holds_data and change.action in DELETING))
         and not any(pattern.matches(change.slot.address) for pattern in allowed)
     ]
 
 
 def require_consent(plan: Plan, allowed: Sequence[AddressPattern]) -> None:
     if refused := unconsented(plan, allowed):
-        listing = "".join(
-            f"\n  {'delete' if change.action == Action.DELETE else 'replace'} {change.slot}"
-            for change in refused
-        )
+        listing = "".join(f"\n  {_VERBS.get(change.action, 'replace')} {change.slot}" for change in refused)
         raise error(
             "The plan would destroy data",
             f"Nothing was changed. These can hold data:{listing}\n\n"

@@ -90,6 +90,8 @@ class Change:
     moved_from: Address | None = None
     importing: str | None = None
     holds_data: bool = False
+    # An update that erases what the object holds.
+    wipes: bool = False
     # The blocks that it depends on, directly or not.
     dependencies: tuple[str, ...] = ()
     create_before_destroy: bool = False

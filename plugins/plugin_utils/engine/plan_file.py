@@ -22,6 +22,7 @@ VERSION = 1
 _PLAIN_FIELDS = (
     "importing",
     "holds_data",
+    "wipes",
     "create_before_destroy",
     "has_provisioners",
     "in_check",

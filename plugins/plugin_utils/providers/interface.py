@@ -57,6 +57,8 @@ class Planned(NamedTuple):
     value: Object
     # The changed attributes that cannot be updated in place.
     replace: tuple[ValuePath, ...] = ()
+    # The update keeps the object but erases what it holds, as a server's rebuild does.
+    wipes: bool = False
 
 
 class Placement(NamedTuple):

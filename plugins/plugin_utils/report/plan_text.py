@@ -173,7 +173,7 @@ class _PlanText:
             [
                 paint(
                     f"  # {one_line(headline)}",
-                    f"{BOLD};{RED}" if change.action in DELETING else BOLD,
+                    f"{BOLD};{RED}" if change.action in DELETING or change.wipes else BOLD,
                     self._color,
                 ),
                 *(f"  # ({one_line(remark)})" for remark in remarks),
@@ -214,6 +214,8 @@ def _reasons(change: Change) -> Iterator[str]:
     block = str(address._replace(module=(), key=None))
     if change.slot.deposed:
         yield "left over from a partially-failed replacement of this instance"
+    if change.wipes:
+        yield "this update erases the data that it holds"
     match change.reason:
         case Reason.PARENT_REPLACED:
             yield f"because it belongs to {change.cause}, which is being destroyed"

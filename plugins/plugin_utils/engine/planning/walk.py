@@ -125,7 +125,7 @@ class PlanWalk(Walk):
                 change.replace_paths = planned.replace
                 planned = kind.plan(None, config)
             elif planned.value is not prior and planned.value != prior:
-                change.action = Action.UPDATE
+                change.action, change.wipes = Action.UPDATE, planned.wipes
         change.after = objects.with_marks(_with_origins(planned.value, slot.address), kind, marked)
         if change.action != Action.NO_OP:
             self._note_change(slot.address.module, node.address)
