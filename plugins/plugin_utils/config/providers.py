@@ -16,6 +16,9 @@ _MOVED_SOURCES = {
     f"{DEFAULT_HOST}/hashicorp/vcd": f"{DEFAULT_HOST}/vmware/vcd",
     f"{DEFAULT_HOST}/terraform-providers/vcd": f"{DEFAULT_HOST}/vmware/vcd",
 }
+# One provider under two sources, which state keeps apart since Terraform does. A module that has no
+# required_providers gets the first, and is still meant to use the block that its caller wrote for the second.
+_TWINS = {f"{DEFAULT_HOST}/hashicorp/openstack", f"{DEFAULT_HOST}/terraform-provider-openstack/openstack"}
 _STORED = re.compile(r'(?:(.+)\.)?provider\["([^"]+)"\](?:\.([\w-]+))?')
 
 
@@ -50,11 +53,13 @@ def source_of(module: Module, name: str) -> str:
     return _canonical((required and required.source) or implied_source(name))
 
 
+def _same_provider(one: str, other: str) -> bool:
+    return one == other or {one, other} == _TWINS
+
+
 def find_block(module: Module, source: str, alias: str) -> ProviderBlock | None:
-    for name, block in module.providers.items():
-        if name.alias == alias and source_of(module, name.name) == source:
-            return block
-    return None
+    blocks = {source_of(module, name.name): b for name, b in module.providers.items() if name.alias == alias}
+    return blocks.get(source) or next((b for own, b in blocks.items() if _same_provider(own, source)), None)
 
 
 def resolve_provider(
@@ -64,6 +69,8 @@ def resolve_provider(
     while True:
         module = configuration.modules[path]
         block = find_block(module, source, alias)
+        if block:
+            source = source_of(module, block.name.name)
         if not path:
             if block or not alias:
                 return ProviderAddress((), source, alias)
@@ -74,9 +81,9 @@ def resolve_provider(
         passed = [
             outer
             for inner, outer in (configuration.call(path).providers or {}).items()
-            if (source_of(module, inner.name), inner.alias) == (source, alias)
+            if inner.alias == alias and _same_provider(source_of(module, inner.name), source)
         ]
-        if passed and source_of(configuration.modules[path[:-1]], passed[0].name) != source:
+        if passed and not _same_provider(source_of(configuration.modules[path[:-1]], passed[0].name), source):
             detail = f"{passed[0]} is another provider than the {source} that the module expects."
             raise error("Provider type mismatch", detail, configuration.call(path).span)
         if passed:

@@ -161,6 +161,8 @@ class Provider:
 
     # The release of the real provider that this one stands in for.
     version: str
+    # Earlier ones, newest first, whose configurations it takes as well.
+    earlier_versions: tuple[str, ...] = ()
     schema = Body()
     resources: Mapping[str, ResourceType] = {}
     data_sources: Mapping[str, DataSource] = {}

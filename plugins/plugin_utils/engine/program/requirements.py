@@ -10,7 +10,8 @@ from ...providers.catalog import provider_class
 
 
 def check_providers(configuration: Configuration) -> dict[str, str]:
-    versions: dict[str, str] = {}
+    """By source, the newest release that its provider stands in for and every module accepts."""
+    versions: dict[str, list[str]] = {}
     problems = Problems()
     for module in {id(module): module for module in configuration.modules.values()}.values():
         used = {resource.provider.name: resource.span for resource in module.resources.values()}
@@ -20,14 +21,21 @@ def check_providers(configuration: Configuration) -> dict[str, str]:
             source, required = source_of(module, name), module.requirements.get(name)
             with problems:
                 try:
-                    version = versions[source] = provider_class(source).version
+                    provider = provider_class(source)
                 except GroundworkError as problem:
                     raise problem.at(span) from None
-                if version and required and not meets(version, required.version, span):
-                    detail = (
-                        f'The configuration requires "{required.version}" of {source.partition("/")[2]}, '
-                        f"and the built-in provider stands in for {version}."
-                    )
-                    raise error("Unsupported provider version", detail, span)
+                offered = [provider.version, *provider.earlier_versions]
+                left = versions.setdefault(source, offered)
+                if not (provider.version and required):
+                    continue
+                if fitting := [version for version in left if meets(version, required.version, span)]:
+                    versions[source] = fitting
+                    continue
+                limit = "the built-in provider stands in for" if left == offered else "other modules accept"
+                detail = (
+                    f'The configuration requires "{required.version}" of {source.partition("/")[2]}, '
+                    f"and {limit} {' to '.join(dict.fromkeys((left[-1], left[0])))}."
+                )
+                raise error("Unsupported provider version", detail, span)
     problems.check()
-    return dict(sorted(versions.items()))
+    return {source: versions[source][0] for source in sorted(versions)}
