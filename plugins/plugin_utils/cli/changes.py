@@ -54,7 +54,9 @@ def plan(invocation: Invocation) -> int:
 
         save_plan(made, invocation.folder / path)
         invocation.say(f'\nSaved the plan to {path}. To carry it out, run: groundwork apply "{path}"')
-    return 2 if arguments.switch("detailed-exitcode") and made.has_changes else 0
+    # Terraform counts the reading of a check's data source here, although it changes nothing.
+    pending = made.has_changes or any(change.in_check for change in made.changes)
+    return 2 if arguments.switch("detailed-exitcode") and pending else 0
 
 
 def apply(invocation: Invocation) -> int:

@@ -82,9 +82,9 @@ def constant_steps(accesses: Iterable[Access]) -> tuple[Step, ...]:
 def traversal(node: Node) -> tuple[str, tuple[Step, ...]] | None:
     """The root name and steps of `a.b[0]["c"]`."""
     node = _spelled(node)
-    if isinstance(node, Traversal) and isinstance(node.source, Variable):
+    if isinstance(node, Traversal) and (root := keyword(node.source)):
         steps = constant_steps(node.steps)
-        return (node.source.name, steps) if len(steps) == len(node.steps) else None
+        return (root, steps) if len(steps) == len(node.steps) else None
     name = keyword(node)
     return (name, ()) if name else None
 

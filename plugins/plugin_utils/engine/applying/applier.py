@@ -28,7 +28,6 @@ def apply_plan(plan: Plan, program: Program, runtime: Runtime, store: Store) -> 
     walk = None
     if steps or (not known and plan.options.mode == Mode.NORMAL):
         walk = ApplyWalk(program, runtime, plan, store)
-        outputs = {name: None for name, value in outputs.items() if value is None}
     try:
         if walk:
             runtime.observer.applying(steps)

@@ -11,8 +11,7 @@ from ...lang.values import Null, Value
 from ...state.model import Slot
 from .. import objects
 from ..plan import DELETING, Action, Change, Mode, OutputChange, Plan, PlanOptions, Reason
-from ..program.graph import names_block, reachable
-from ..program.nodes import ResourceNode
+from ..program.graph import names_block
 from ..program.program import Program
 from ..walk.scope import Expansion
 from ..walk.walk import Runtime
@@ -43,7 +42,7 @@ def fill_plan(plan: Plan, program: Program, runtime: Runtime) -> None:
             change.importing = imported.get(slot)
     moves.refuse_declared_sources(walk.declared)
     plan.changes = sorted(walk.changes.values(), key=_by_address)
-    for change in plan.changes:
+    for change in plan.changes if options.mode != Mode.DESTROY else ():
         change.moved_from = former.get(change.slot.address)
         if change.moved_from and change.reason == Reason.NO_RESOURCE:
             change.reason = Reason.NO_MOVE_TARGET
@@ -173,7 +172,7 @@ def _check(plan: Plan, program: Program, walk: PlanWalk, targeting: Targeting) -
 def _output_changes(plan: Plan, program: Program, walk: PlanWalk) -> dict[str, OutputChange]:
     changes = {}
     declared = program.configuration.root.outputs
-    destroying = plan.options.mode == Mode.DESTROY
+    destroying = plan.options.mode == Mode.DESTROY and not plan.options.targets
     for name in sorted(plan.state.outputs.keys() | walk.outputs.keys()):
         stored = plan.state.outputs.get(name)
         before = objects.output_value(stored) if stored else None
@@ -187,7 +186,7 @@ def _output_changes(plan: Plan, program: Program, walk: PlanWalk) -> dict[str, O
                 was_sensitive,
                 sensitive,
             )
-        elif name not in declared or (destroying and _needs_deleted(program, name, plan)):
+        elif name not in declared or destroying:
             changes[name] = OutputChange(Action.DELETE, before, None, was_sensitive, False)
     return changes
 
@@ -196,12 +195,3 @@ def _output_action(before: Value | None, after: Value, same_marking: bool) -> Ac
     if before is None:
         return Action.NO_OP if isinstance(after, Null) else Action.CREATE
     return Action.NO_OP if same_marking and equals(before, after) is True else Action.UPDATE
-
-
-def _needs_deleted(program: Program, name: str, plan: Plan) -> bool:
-    """A targeted destroy removes only the outputs that draw on what it deletes."""
-    if not plan.options.targets:
-        return True
-    deleted = {change.slot.address.block for change in plan.changes}
-    needed = reachable(program.graph, [program.modules[()].nodes[("output", name)]])
-    return any(isinstance(node, ResourceNode) and node.address in deleted for node in needed)
