@@ -40,6 +40,7 @@ _TINTS = {"+": GREEN, "-": RED, "~": YELLOW, "<=": CYAN}
 # Shown even when unchanged, because they tell which object this is.
 _IDENTIFYING = ("id", "name", "tags")
 _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
+_CONTAINERS = (Keyed, Sequential)
 _INDENT = "    "
 _MAX_JSON_DEPTH = 40
 
@@ -105,14 +106,15 @@ class Differ:
         )
 
     def _is_secret(self, value: Side) -> bool:
-        return (
-            value is not None
-            and not isinstance(value, Keyed | Sequential)
-            and self._secrets.holds_secret(value)
-        )
+        return value is not None and not isinstance(value, _CONTAINERS) and self._secrets.holds_secret(value)
 
     def _value(self, before: Side, after: Side, at: _At, suffix: str = "") -> str:
         forces = self._forces if at.forcing else ""
+        if before is None or after is None:
+            # Most of a large plan is this case.
+            value = after if before is None else before
+            if type(value) is int or type(value) is bool or (type(value) is str and _is_plain(value)):
+                return (HIDDEN if self._secrets.holds_secret(value) else _scalar(value)) + suffix + forces
         if self._is_secret(after) or (self._is_secret(before) and not isinstance(after, Unknown)):
             return HIDDEN + suffix + forces
         if isinstance(after, Unknown) and (before is None or isinstance(before, Unknown)):
@@ -191,6 +193,9 @@ class Differ:
 
     def _elements(self, before: Side, after: Side, at: _At) -> list[str]:
         pairs = _paired(before, after)
+        if (before is None or after is None) and not at.forcing:
+            inner = at.inside(None)
+            return [self._line("", was, now, inner) + "," for was, now in pairs]
         changed = [_sign(*pair) != _KEPT for pair in pairs]
         # In a list, a neighbour on each side shows where the change is.
         reach = 0 if isinstance(before if after is None else after, Set) else 1
@@ -258,6 +263,10 @@ def _shape(value: Value) -> type:
     if isinstance(value, Keyed | Sequential):
         return Keyed if isinstance(value, Keyed) else Sequential
     return int if isinstance(value, Real) else type(value)
+
+
+def _is_plain(text: str) -> bool:
+    return "\n" not in text and not text.startswith(("{", "["))
 
 
 def _scalar(value: Side) -> str:

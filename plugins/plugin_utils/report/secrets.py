@@ -74,6 +74,10 @@ class Secrets:
 
     def holds_secret(self, value: Value) -> bool:
         """Whether any of it is marked, is a secret or contains a long one."""
+        if isinstance(value, str):
+            return value in self._texts or (
+                len(value) > _LONG and bool(self._lengths) and any(self._spans(value))
+            )
         if isinstance(value, Marked):
             return True
         if isinstance(value, Keyed | Sequential):
@@ -81,8 +85,7 @@ class Secrets:
                 self.holds_secret(item) or (isinstance(key, str) and any(self._spans(key)))
                 for key, item in children(value)
             )
-        text = _text_of(value) if self._texts else None
-        return text is not None and (text in self._texts or any(self._spans(text)))
+        return bool(self._texts) and _text_of(value) in self._texts
 
     def redact(self, text: str) -> str:
         if not self._texts:
