@@ -1,4 +1,4 @@
 ---
 requires_ansible: ">=2.16.0"
 action_groups:
-  groundwork: [provision, output, hosts]
+  groundwork: [provision, output, state, hosts]

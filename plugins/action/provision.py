@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import shlex
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,11 +15,10 @@ from ..modules.provision import DOCUMENTATION
 from ..plugin_utils.adapter import ControllerAction, documented_options
 from ..plugin_utils.config.backend import read_backend_file
 from ..plugin_utils.config.patterns import AddressPattern
-from ..plugin_utils.config.variables import Given, Input, Text, VariablesFile
+from ..plugin_utils.config.variables import python_inputs
 from ..plugin_utils.engine.consent import refuse_deletions, require_consent
 from ..plugin_utils.engine.plan import Action, Mode, Plan, PlanOptions
 from ..plugin_utils.engine.project import Project, Settings
-from ..plugin_utils.lang.codec import from_python
 from ..plugin_utils.lang.diagnostics import Diagnostic, GroundworkError, error
 from ..plugin_utils.outputs import listed_outputs
 from ..plugin_utils.report.diagnostics import render_diagnostics
@@ -39,23 +35,10 @@ class ActionModule(ControllerAction):
 
     def act(self, arguments: dict[str, Any], task_vars: Mapping[str, Any]) -> dict[str, Any]:
         run = _Run(arguments, self._task.check_mode, quiet=bool(self._task.no_log))
-        with _threads_kept_silent():
-            result = run.result_of(self.path(arguments["project_path"]), self.environment())
+        result = run.result_of(self.path(arguments["project_path"]), self.environment())
         if self._task.diff and run.plan_text and run.has_changes:
             result["diff"] = {"prepared": run.plan_text}
         return result
-
-
-@contextmanager
-def _threads_kept_silent() -> Iterator[None]:
-    """Before ansible-core 2.19, a thread that writes to stderr hangs the playbook."""
-    handler = logging.NullHandler()
-    logging.root.addHandler(handler)
-    try:
-        with warnings.catch_warnings(record=True):
-            yield
-    finally:
-        logging.root.removeHandler(handler)
 
 
 class _Watchful(Progress):
@@ -103,7 +86,7 @@ class _Run:
             environment,
             arguments["workspace"],
             arguments["state_file"] and Path(arguments["state_file"]),
-            _inputs(arguments),
+            python_inputs(arguments["variables"], arguments["variables_files"]),
             lock=arguments["lock"],
             lock_timeout=arguments["lock_timeout"] or 0,
             parallelism=arguments["parallelism"],
@@ -128,7 +111,10 @@ class _Run:
                 self._describe(plan)
                 self._decide(project, plan, store, allowed)
             finally:
-                self._result["outputs"] = self._hidden(listed_outputs(store.state))
+                self._result["outputs"] = {
+                    name: output | {"value": self._hidden(output["value"])}
+                    for name, output in listed_outputs(store.state).items()
+                }
         workspace = project.location.workspace
         purging = arguments["purge_workspace"] and arguments["state"] == "absent" and not self._checking
         if (
@@ -237,16 +223,6 @@ class _Run:
         if arguments["plan_file"]:
             words.append(f"-out={arguments['plan_file']}" if self._only_plans else arguments["plan_file"])
         return shlex.join(words)
-
-
-def _inputs(arguments: Mapping[str, Any]) -> list[Input]:
-    inputs: list[Input] = []
-    for name, value in (arguments["variables"] or {}).items():
-        try:
-            inputs.append(Text(name, value) if isinstance(value, str) else Given(name, from_python(value)))
-        except ValueError as problem:
-            raise error("Invalid value for input variable", f"{name}: {problem}.") from None
-    return [*inputs, *map(VariablesFile, arguments["variables_files"] or ())]
 
 
 def _options(arguments: Mapping[str, Any]) -> PlanOptions:

@@ -11,6 +11,7 @@ from ..doc_fragments.project import ModuleDocFragment as Shared
 from ..modules.state import DOCUMENTATION
 from ..plugin_utils.adapter import ControllerAction, documented_options
 from ..plugin_utils.config.addresses import Address, Target, parse_target
+from ..plugin_utils.config.variables import python_inputs
 from ..plugin_utils.engine import state_edits
 from ..plugin_utils.engine.importing import import_object
 from ..plugin_utils.engine.project import Project, Settings
@@ -20,7 +21,6 @@ from ..plugin_utils.report.secrets import Secrets
 from ..plugin_utils.report.stored import learn_state, render_objects, stored_value, visible
 from ..plugin_utils.state.model import Slot, State
 from ..plugin_utils.state.store import Store, explained
-from .provision import _inputs, _threads_kept_silent
 
 # What each command needs, of the options that only some take.
 _NEEDS = {
@@ -48,15 +48,14 @@ class ActionModule(ControllerAction):
             self.environment(),
             arguments["workspace"],
             arguments["state_file"] and Path(arguments["state_file"]).expanduser(),
-            _inputs(arguments),
+            python_inputs(arguments["variables"], arguments["variables_files"]),
             lock=arguments["lock"],
             lock_timeout=arguments["lock_timeout"],
             learn_secret=secrets.learn,
         )
         project = Project(settings)
         try:
-            with _threads_kept_silent():
-                result = _Command(project, arguments, secrets, self._task.check_mode).run()
+            result = _Command(project, arguments, secrets, self._task.check_mode).run()
         except GroundworkError as problem:
             text = render_diagnostics(problem.diagnostics, project.files.sources)
             return {"failed": True, "msg": secrets.redact(text).strip()}

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import datetime
+import logging
 import os
+import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -107,6 +110,18 @@ def chosen_state(folder: Path, option: Callable[[str], Any], environment: Mappin
     )
 
 
+@contextmanager
+def _threads_kept_silent() -> Iterator[None]:
+    """Before ansible-core 2.19, a thread that writes to stderr hangs the playbook."""
+    handler = logging.NullHandler()
+    logging.root.addHandler(handler)
+    try:
+        with warnings.catch_warnings(record=True):
+            yield
+    finally:
+        logging.root.removeHandler(handler)
+
+
 class ControllerAction(ActionBase):  # type: ignore[misc]
     """An action that does its work on the controller. Subclasses set ARGUMENTS and write `act`."""
 
@@ -143,7 +158,8 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
         task_vars = task_vars or {}
         try:
             self._refuse_to_leave_the_controller(task_vars)
-            result = self.act(validated(self._task.args, self.ARGUMENTS, **self.RULES), task_vars)
+            with _threads_kept_silent():
+                result = self.act(validated(self._task.args, self.ARGUMENTS, **self.RULES), task_vars)
         except GroundworkError as problem:
             result = {"failed": True, **self.failure(problem)}
         # Only 2.21 adds these to an action's result.

@@ -62,4 +62,4 @@ def parse_flags(words: Sequence[str], known: Mapping[str, Flag]) -> Arguments:
 
 def describe_flags(known: Mapping[str, Flag]) -> str:
     forms = {f"-{name}={flag.value}" if flag.value else f"-{name}": flag.help for name, flag in known.items()}
-    return "\n".join(f"  {form:26}{text}" for form, text in sorted(forms.items()) if text)
+    return "\n".join(f"  {form:25} {text}" for form, text in sorted(forms.items()) if text)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from ..lang.codec import from_python
 from ..lang.convert import ConversionError, convert
 from ..lang.diagnostics import Diagnostic, GroundworkError, Problems, Span, did_you_mean, error
 from ..lang.scope import evaluate_constant
@@ -35,6 +36,17 @@ class VariablesFile(NamedTuple):
 
 
 Input: TypeAlias = Text | Given | VariablesFile
+
+
+def python_inputs(values: Mapping[str, object] | None, files: Sequence[str] | None) -> list[Input]:
+    """A string is read as `-var` reads it, and any other value keeps its type. The files win."""
+    inputs: list[Input] = []
+    for name, value in (values or {}).items():
+        try:
+            inputs.append(Text(name, value) if isinstance(value, str) else Given(name, from_python(value)))
+        except ValueError as problem:
+            raise error("Invalid value for input variable", f"{name}: {problem}.") from None
+    return [*inputs, *map(VariablesFile, files or ())]
 
 
 class _Everything:

@@ -12,12 +12,9 @@ from ..lang.values import NO_MARKS, SENSITIVE, Unknown, is_null, mark
 from ..state.model import Slot
 from .diff import Differ, symbol
 from .log import log_plan
-from .outputs import render_outputs
 from .schemas import kind_for
 from .secrets import Secrets
 from .style import BOLD, GREEN, RED, one_line, paint
-
-__all__ = ["ACTIONS", "Counts", "render_outputs", "render_plan", "render_result", "summary_counts"]
 
 
 class _Wording(NamedTuple):

@@ -90,3 +90,8 @@ def test_nested_counts_are_refused_together(tmp_path):
 )
 def test_version_constraints(constraint, expected):
     assert satisfies("3.14.1", constraint) is expected
+
+
+def test_lines_that_end_in_a_carriage_return_alone_are_not_read_as_one_comment(tmp_path):
+    (tmp_path / "main.tf").write_bytes(b'# Machines\rresource "terraform_data" "a" {}\r')
+    assert errors(Folder(tmp_path)) == ["main.tf:1 Invalid line ends"]

@@ -67,6 +67,10 @@ def parse_file(path: Path, name: str) -> Body:
 
 
 def parse_source(content: bytes, name: str) -> Body:
+    # Terraform would read such a file that begins with a comment as empty, and so as an order to destroy.
+    if b"\r" in content.rstrip() and b"\n" not in content:
+        detail = "Its lines end in a carriage return alone. Save it with LF or CRLF line ends."
+        raise error("Invalid line ends", detail, Span(name, 1, 1, 1, 1))
     key = cache.key_for(os.fsencode(name), content)
     if stored := cache.load(key):
         return cast(Body, pickle.loads(stored))
