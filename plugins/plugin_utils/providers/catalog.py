@@ -16,10 +16,12 @@ _NATIVE = {
     "hashicorp/http": ("builtin.http", "HttpProvider"),
     "hashicorp/local": ("builtin.local", "LocalProvider"),
     "hashicorp/null": ("builtin.null", "NullProvider"),
+    "hashicorp/openstack": ("openstack", "OpenStackProvider"),
     "hashicorp/random": ("builtin.random", "RandomProvider"),
     "hashicorp/template": ("builtin.template", "TemplateProvider"),
     "hashicorp/time": ("builtin.time", "TimeProvider"),
     "hashicorp/tls": ("builtin.tls", "TlsProvider"),
+    "terraform-provider-openstack/openstack": ("openstack", "OpenStackProvider"),
     "vmware/vcd": ("vcd", "VcdProvider"),
 }
 

@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable
 
 from ..model import Machine
 from ..resources import Resources
-from . import vcd
+from . import openstack, vcd
 
 # Each takes the resources and a way to warn.
-READERS: tuple[Callable[[Resources, Callable[[str], None]], Iterable[Machine]], ...] = (vcd.machines,)
+READERS: tuple[Callable[[Resources, Callable[[str], None]], Iterable[Machine]], ...] = (
+    vcd.machines,
+    openstack.machines,
+)

@@ -1,0 +1,1 @@
+"""Talks to OpenStack: logging in, requests with their retries, and list calls that many objects share."""

@@ -1,0 +1,1 @@
+"""Nova: servers and what goes with them."""

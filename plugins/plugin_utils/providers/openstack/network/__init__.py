@@ -1,0 +1,1 @@
+"""Neutron: networks, routers, ports, floating IPs and security groups."""
