@@ -20,6 +20,7 @@ from ..values import (
     Set,
     Tuple,
     Value,
+    is_null,
     mark,
     type_of,
     unmark,
@@ -65,6 +66,8 @@ def _checked(frame: Frame, value: Value, wanted: Type, summary: str, span: Span,
     role = "'if' clause" if wanted is BOOL else "key"
     if isinstance(value, Null):
         return frame.fail(summary, f"The value of the {role} must not be null.", span)
+    if isinstance(value, Unknown):
+        return value
     try:
         return convert(value, wanted)
     except ConversionError as problem:
@@ -120,7 +123,7 @@ class _Loop:
         before = len(frame.problems)
         frame.locals[self.slot] = frame.locals[self.slot + 1] = UNKNOWN
         result = self.condition(frame)
-        summary = "Condition is null" if isinstance(result, Null) else _INVALID_CONDITION
+        summary = "Condition is null" if is_null(result) else _INVALID_CONDITION
         _checked(frame, result, BOOL, summary, self.node.condition.span, marks)
         return len(frame.problems) == before
 
