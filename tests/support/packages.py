@@ -27,7 +27,8 @@ def commit_all(tree):
     git(tree, "init", "--quiet")
     git(tree, "add", "--all")
     git(tree, "commit", "--quiet", "--message", "Everything")
-    return f"git+file://{tree}"
+    # Older versions of pip refuse a file URL without a host after `name @`.
+    return f"git+file://localhost{tree}"
 
 
 def make_dist(tree):
