@@ -19,6 +19,7 @@ from ..values import (
     Sequential,
     Set,
     Tuple,
+    Unknown,
     Value,
     is_null,
     mark,
