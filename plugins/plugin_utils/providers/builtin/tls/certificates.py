@@ -112,7 +112,7 @@ class _Issuer(NamedTuple):
 
 class _Certificate(_Signed):
     def plan(self, prior: Object | None, config: Object) -> Planned:
-        value, paths = super().plan(prior, config)
+        value, paths, _ = super().plan(prior, config)
         if prior and _is_due(prior.items["validity_end_time"], value.items["early_renewal_hours"]):
             return Planned(
                 Object({**value.items, "ready_for_renewal": Unknown(BOOL)}), (*paths, ("ready_for_renewal",))
