@@ -47,6 +47,7 @@ from .values import (
     mark,
     refined,
     type_of,
+    unmark,
 )
 
 __all__ = ["ConversionError", "convert", "type_name", "unify"]
@@ -188,7 +189,9 @@ def _convert_container(value: Sequential | Keyed, wanted: Type) -> Value:
         if isinstance(wanted, SetType):
             if isinstance(value, Set) and _elements_fit(value.element, wanted):
                 return value
-            return make_set(*_elements(value, enumerate(value.items), wanted))
+            element, items = _elements(value, enumerate(value.items), wanted)
+            # A sensitive null does not make the set sensitive.
+            return make_set(element, [unmark(item)[0] if is_null(item) else item for item in items])
         if isinstance(wanted, TupleType) and isinstance(value, Tuple):
             return _to_tuple(value, wanted)
     raise ConversionError(wrong_kind(type_of(value), wanted))  # type: ignore[arg-type]

@@ -20,6 +20,7 @@ Number: TypeAlias = int | Real
 
 PRECISION = 512
 _FLOAT_PRECISION = 53
+_COUNT_PRECISION = 64
 _MAX_BINARY_EXPONENT = math.ceil(MAX_EXPONENT * math.log2(10)) + 1
 _OUT_OF_RANGE = f"numbers must lie between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT}"
 
@@ -44,6 +45,12 @@ class _FloatReal(Fraction):
         return hash(parse_number(format_number(self)))
 
 
+class _CountRatio(_FloatReal):
+    """One count divided by another, which has 64 bits."""
+
+    __slots__ = ()
+
+
 class _FloatWhole(int):
     """The same for a whole result too large for every digit to be significant."""
 
@@ -59,6 +66,8 @@ def _is_negative(number: Number) -> bool:
 
 
 def _precision(number: Number) -> int:
+    if type(number) is _CountRatio:
+        return _COUNT_PRECISION
     return _FLOAT_PRECISION if type(number) in (_FloatReal, _FloatWhole) else PRECISION
 
 
@@ -82,7 +91,8 @@ def _rounded(numerator: int, denominator: int, bits: int = PRECISION) -> Number:
     mantissa = (mantissa if numerator > 0 else -mantissa) >> zeros
     shift -= zeros
     if shift > 0:
-        return (Fraction if bits == PRECISION else _FloatReal)(mantissa, 1 << shift)
+        kind = Fraction if bits == PRECISION else _CountRatio if bits == _COUNT_PRECISION else _FloatReal
+        return kind(mantissa, 1 << shift)
     whole = mantissa << -shift
     return _FloatWhole(whole) if bits < PRECISION and whole.bit_length() > bits else whole
 
@@ -184,7 +194,7 @@ def _shortest(numerator: int, denominator: int, bits: int) -> str:
 def negate(a: Number) -> Number:
     if not a:
         return 0 if a is NEGATIVE_ZERO else NEGATIVE_ZERO
-    return -a if _precision(a) == PRECISION else _rounded(-a.numerator, a.denominator, _FLOAT_PRECISION)
+    return -a if _precision(a) == PRECISION else _rounded(-a.numerator, a.denominator, _precision(a))
 
 
 def add(a: Number, b: Number) -> Number:
@@ -235,6 +245,14 @@ def divide(a: Number, b: Number) -> Number:
     return _rounded(-numerator if b < 0 else numerator, denominator, max(_precision(a), _precision(b)))
 
 
+def divide_counts(a: Number, b: Number) -> Number:
+    """Terraform holds a length or an index in 64 bits, and so the quotient of two."""
+    if not a or not b or is_infinite(a) or is_infinite(b):
+        return divide(a, b)
+    exact = to_fraction(a) / to_fraction(b)
+    return _rounded(exact.numerator, exact.denominator, _COUNT_PRECISION)
+
+
 def modulo(a: Number, b: Number) -> Number:
     """The remainder takes the sign of `a`, and `a % 0` is `a`."""
     if type(a) is int and type(b) is int and a >= 0 and b > 0 and a.bit_length() < PRECISION // 2:
@@ -243,4 +261,9 @@ def modulo(a: Number, b: Number) -> Number:
         return a
     if is_infinite(a) or is_infinite(b):
         raise ValueError("can't use modulo with zero and infinity")
-    return subtract(a, multiply(b, math.trunc(divide(a, b))))
+    times = math.trunc(divide(a, b))
+    if (bits := _precision(a)) == PRECISION:
+        return subtract(a, multiply(b, times))
+    # Every step is rounded as `a` is.
+    rest = to_fraction(a) - _rounded(b.numerator * _rounded(times, 1, bits).numerator, b.denominator, bits)
+    return _rounded(rest.numerator, rest.denominator, bits)

@@ -11,7 +11,8 @@ from ..convert import ConversionError, convert
 from ..diagnostics import Span
 from ..equality import UNKNOWN_BOOL, equals
 from ..numbers import INFINITY, NEGATIVE_INFINITY, Number
-from ..syntax.tree import Operation, Unary, between
+from ..static import Attr, traversal
+from ..syntax.tree import Call, Node, Operation, Unary, Wrapped, between
 from ..types import BOOL, DYNAMIC, NUMBER, Type
 from ..values import Marked, Null, Refinements, Unknown, Value, mark, unmark
 from .code import SCOPE, Code, Frame, Run, needs_of, optimized
@@ -83,6 +84,7 @@ _OPERATORS = {
     "&&": _Operator(BOOL, BOOL, operator.and_, operator.and_, (bool,), False),
     "||": _Operator(BOOL, BOOL, operator.or_, operator.or_, (bool,), True),
 }
+_DIVIDE_COUNTS = _Operator(NUMBER, NUMBER, _arithmetic(numbers.divide_counts), numbers.divide_counts)
 
 
 class _Link(NamedTuple):
@@ -95,6 +97,17 @@ class _Link(NamedTuple):
     span: Span
 
 
+def _is_count(node: Node) -> bool:
+    """Told from how it is written: a class of its own for counts would slow all whole-number arithmetic."""
+    if isinstance(node, Wrapped):
+        return _is_count(node.inner)
+    if isinstance(node, Operation):
+        return _is_count(node.first) and all(_is_count(right) for _, right in node.rest)
+    if isinstance(node, Call):
+        return node.name.removeprefix("core::") in ("length", "index")
+    return traversal(node) == ("count", (Attr("index"),))
+
+
 def compile_operation(compiler: Compiler, node: Operation) -> Code:
     operands = [compiler.compile(node.first)]
     links: list[_Link] = []
@@ -103,6 +116,8 @@ def compile_operation(compiler: Compiler, node: Operation) -> Code:
         operands.append(compiler.compile(right))
         links.append(_Link(_OPERATORS[symbol], operands[-1].run, span, right.span, between(span, right.span)))
         span = links[-1].span
+    if node.rest[0][0] == "/" and _is_count(node.first) and _is_count(node.rest[0][1]):
+        links[0] = links[0]._replace(operator=_DIVIDE_COUNTS)
     # In `local.a == local.b && count.index > 0` the comparison is the same for every instance.
     shared = 0
     while shared < len(links) and (operands[0].needs | operands[shared + 1].needs) <= SCOPE:
