@@ -12,6 +12,22 @@ from ..lab.nodes.layout import Lab
 from ..lang.diagnostics import GroundworkError, error
 
 _DECLINED = "--no-nodes was given"
+# Left over from a real cloud, these would win over the lab's variables, or send the lab its secrets.
+_OVERRIDING = (
+    "OS_CLOUD",
+    "OS_AUTH_TYPE",
+    "OS_TOKEN",
+    "OS_AUTH_TOKEN",
+    "OS_USER_ID",
+    "OS_PROJECT_ID",
+    "OS_TENANT_ID",
+    "OS_TENANT_NAME",
+    "OS_USER_DOMAIN_ID",
+    "OS_PROJECT_DOMAIN_ID",
+    "OS_APPLICATION_CREDENTIAL_ID",
+    "OS_APPLICATION_CREDENTIAL_NAME",
+    "OS_APPLICATION_CREDENTIAL_SECRET",
+)
 
 
 def run(arguments: list[str]) -> int:
@@ -29,7 +45,7 @@ def run(arguments: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="groundwork lab",
-        description="Run a simulated VMware Cloud Director on loopback.",
+        description="Run a simulated VMware Cloud Director and OpenStack on loopback.",
         epilog="GROUNDWORK_LAB_HOME names the lab's folder. Each folder is a lab of its own.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -83,6 +99,8 @@ def _up(home: Home, options: argparse.Namespace) -> int:
 
 def _describe(home: Home, record: Record, state: str) -> None:
     _say(f"The lab is {state} at {record.environment['VCD_URL']}, with its home in {home.path}")
+    if url := record.environment.get("OS_AUTH_URL"):
+        _say(f"Its OpenStack is at {url}")
     if record.nodes:
         ssh_config = shlex.quote(str(Lab(home.path).ssh_config))
         _say(f"Powered-on machines are nodes: ssh -F {ssh_config} root@ADDRESS")
@@ -95,6 +113,7 @@ def _env(home: Home, options: argparse.Namespace) -> int:
     if record is None:
         raise error(f"No lab is running in {home.path}", "Start one with `groundwork lab up`.")
     if not options.json:
+        _say(f"unset {' '.join(_OVERRIDING)}")
         for name, value in record.environment.items():
             _say(f"export {name}={shlex.quote(value)}")
         return 0

@@ -12,10 +12,11 @@ POOL_END = NETWORK[254]
 
 @dataclass(frozen=True, slots=True)
 class MachineDisk:
-    bus_type: str  # ide, buslogic, parallel, sas, paravirtual, sata or nvme
+    bus_type: str  # ide, buslogic, parallel, sas, paravirtual, sata, nvme or virtio
     bus: int
     unit: int
     size_mb: int
+    volume: str | None = None  # the ID of a volume, whose data outlives the machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,9 @@ class Machine:
     hostname: str
     address: str | None
     disks: tuple[MachineDisk, ...]  # in attach order, the boot disk included
+    prefix_length: int | None = None  # of a subnet of the user's own; without it, the machine is in NETWORK
+    floating: tuple[str, ...] = ()  # further addresses that lead to the machine
+    public_key: str | None = None  # may log in, beside the lab's own key
 
 
 class Hypervisor(Protocol):
@@ -43,5 +47,11 @@ class Hypervisor(Protocol):
     def sync_disks(self, machine: Machine) -> None:
         """Add, grow and remove disks to match `machine.disks`, whether it runs or not."""
 
+    def sync_addresses(self, machine: Machine) -> None:
+        """Make `machine.floating`, and no other floating address, lead to a machine that was started."""
+
     def destroy(self, machine: Machine) -> None:
         """Remove everything that belongs to the machine."""
+
+    def delete_volume(self, volume: str) -> None:
+        """Remove the data of a volume that no machine has, if there is any."""
