@@ -124,8 +124,7 @@ class Client:
     def image(self, name="debian-12"):
         return self.glance("GET", f"/v2/images?name={name}")["images"][0]["id"]
 
-    @classmethod
-    def subnet(cls, cidr="10.30.30.0/24", **fields):
+    def subnet(self, cidr="10.30.30.0/24", **fields):
         network = self.make("network", name=unique())
         return self.make("subnet", network_id=network["id"], cidr=cidr, ip_version=4, **fields)
 
