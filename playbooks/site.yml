@@ -1,5 +1,5 @@
 ---
-# From HCL to machines, disks and Kubernetes. Without groundwork_project it runs the example on the lab.
+# From HCL to machines, disks, services and Kubernetes. Without groundwork_project it runs an example on the lab.
 # docs/site.md lists the variables.
 - name: Provision
   hosts: localhost
@@ -11,6 +11,11 @@
       ansible.builtin.fail:
         msg: kubernetes_kubeconfig must start with / or ~ here, or it would be written inside the collection.
       when: kubernetes_kubeconfig | default('') is match('[^/~]')
+
+    - name: Refuse an example together with a project
+      ansible.builtin.fail:
+        msg: groundwork_example is for the lab. Leave it out, or leave out groundwork_project.
+      when: groundwork_example is defined and groundwork_project is defined
 
     - name: Use the lab, since no project was given
       ansible.builtin.include_tasks: tasks/lab.yml
@@ -44,18 +49,38 @@
   vars:
     ansible_pipelining: true
     site_has_disks: "{{ disks_layout | default([], true) | length > 0 }}"
+    site_services: "{{ ['nfs_server', 'registry'] | select('in', group_names) | list }}"
     site_is_node: "{{ 'k8s_cluster' in group_names and groundwork_kubernetes | default(true) | bool }}"
   tasks:
     - name: Wait for SSH
       groundwork.infra.wait_for_ssh:
         timeout: "{{ provision_wait_timeout | default(omit) }}"
-      when: site_has_disks | bool or site_is_node | bool
+      when: site_has_disks | bool or site_is_node | bool or site_services | length > 0
 
     - name: Lay out the disks
       ansible.builtin.include_role:
         name: groundwork.infra.disks
       when: site_has_disks | bool
 
+    - name: Set up the NFS servers and registries
+      ansible.builtin.include_role:
+        name: groundwork.infra.{{ site_service }}
+      loop: "{{ site_services }}"
+      loop_control:
+        loop_var: site_service
+
+# A play of its own, since the role refuses one with other hosts in it.
+- name: Build the cluster
+  hosts: "{{ 'groundwork_configured:&k8s_cluster' if 'groundwork_configured' in groups and 'k8s_cluster' in groups else '!all' }}"
+  gather_facts: false
+  vars:
+    ansible_pipelining: true
+    site_is_node: "{{ groundwork_kubernetes | default(true) | bool }}"
+    # A play's variable would otherwise hide the inventory's.
+    kubernetes_service_hosts: >-
+      {{ hostvars[inventory_hostname].kubernetes_service_hosts
+         | default(groups.registry | default([]) + groups.nfs_server | default([])) }}
+  tasks:
     - name: Bootstrap Kubernetes
       ansible.builtin.include_role:
         name: groundwork.infra.kubernetes
@@ -66,6 +91,15 @@
       ansible.builtin.set_fact:
         site_kubeconfig: "{{ kubernetes_kubeconfig | expanduser }}"
       when: site_is_node | bool
+
+    - name: Try the lab's registry and NFS server
+      ansible.builtin.include_tasks: tasks/lab_trial.yml
+      vars:
+        site_trial:
+          files: "{{ site_lab_services }}"
+          image: "{{ hostvars[groups.registry[0]].registry_result.address }}/greeter:lab"
+          volume: "{{ hostvars[groups.nfs_server[0]].nfs_server_result.volumes[0] }}"
+      when: site_lab_services | default('') | length > 0 and site_is_node | bool and not ansible_check_mode
 
 - name: Report
   hosts: localhost

@@ -42,7 +42,7 @@ def test_without_a_project_it_uses_the_lab_and_nothing_else(ansible, cloud, tmp_
     assert not (project / "terraform.tfstate").exists()
     first = site()
     assert_provisioned(first, project)
-    assert "They need root" in first.words
+    assert "(disks and Kubernetes) need root" in first.words
     assert site().changed == {"localhost": 0}
     assert not cloud.requests
     assert ansible.inventory(project / "groundwork.yml")[0]["kube_node"]["hosts"] == MACHINES[1:]
