@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 from .host import locked, run
@@ -44,14 +45,14 @@ def write_entrances(lab: Lab) -> None:
     _replace(lab.ssh_config, "".join(f"{line}\n" for line in settings), 0o644)
 
 
-def trust(node: Node, address: str | None, host_key: str = "") -> None:
-    """Makes this the only key known for the address. Without an address, forgets the node's key."""
+def trust(node: Node, address: str | None, host_key: str = "", floating: Collection[str] = ()) -> None:
+    """Makes this the only key known for the addresses. Without an address, forgets the node's key."""
     lab = node.lab
     with locked(lab.lock):
         lines = lab.known_hosts.read_text().splitlines() if lab.known_hosts.exists() else []
-        lines = [line for line in lines if not {address, node.name} & set(line.split())]
+        lines = [line for line in lines if not {address, *floating, node.name} & set(line.split())]
         if address:
-            lines.append(f"{address} {host_key} {node.name}")
+            lines += [f"{name} {host_key} {node.name}" for name in (address, *floating)]
         _replace(lab.known_hosts, "".join(f"{line}\n" for line in lines), 0o644)
 
 

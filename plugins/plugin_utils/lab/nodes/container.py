@@ -131,6 +131,7 @@ def _mount_dev(dev: Path) -> None:
         os.mknod(dev / name, stat.S_IFCHR, os.makedev(*number))
         (dev / name).chmod(0o666)
     (dev / "disk/by-path").mkdir(parents=True)
+    (dev / "disk/by-id").mkdir()
     (dev / "pts").mkdir()
     mount("devpts", dev / "pts", "devpts", options="newinstance,ptmxmode=0666,mode=0620,gid=5")
     (dev / "ptmx").symlink_to("pts/ptmx")

@@ -48,5 +48,5 @@ def ask(path: Path, request: bytes) -> bool:
     except (FileNotFoundError, ConnectionError):
         return False
     if answer and answer != DONE:
-        raise error("The node's disks could not be changed", answer.decode(errors="replace"))
+        raise error("The node's disks or addresses could not be changed", answer.decode(errors="replace"))
     return bool(answer)

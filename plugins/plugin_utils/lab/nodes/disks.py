@@ -44,7 +44,8 @@ class Disks:
             for name, number in loop.devices().items():
                 suffix = name.removeprefix(loop.name).replace("p", "-part")
                 wanted[f"dev/{name}"] = number
-                wanted[f"dev/disk/by-path/{slot.by_path}{suffix}"] = f"../../{name}"
+                for link in slot.links:
+                    wanted[f"dev/disk/{link}{suffix}"] = f"../../{name}"
         for name in reversed(self._entries):
             if name not in wanted:
                 (self._root / name).unlink(missing_ok=True)

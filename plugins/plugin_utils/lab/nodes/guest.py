@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import re
 import uuid
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -75,17 +77,24 @@ _LINKS = {
 class Identity:
     hostname: str
     address: str | None
+    prefix_length: int | None = None  # None: the node is in NETWORK
+    public_key: str | None = None
 
     @classmethod
     def of(cls, machine: Machine) -> Identity:
         """As guest customization does, turns whatever a host name cannot hold into hyphens."""
-        if machine.address and machine.address not in map(str, list(NETWORK.hosts())[1:]):
+        if machine.prefix_length:
+            address = IPv4Address(machine.address)
+            allowed = address != GATEWAY and not (address.is_loopback or address.is_multicast)
+        else:
+            allowed = not machine.address or machine.address in map(str, list(NETWORK.hosts())[1:])
+        if not allowed:
             raise error(
                 f"Machine {machine.name} cannot have the address {machine.address}",
                 f"Nodes live in {NETWORK}, where {GATEWAY} is the gateway.",
             )
         hostname = re.sub(r"[^A-Za-z0-9.-]+", "-", machine.hostname)[:63].strip(".-")
-        return cls(hostname or "debian", machine.address)
+        return cls(hostname or "debian", machine.address, machine.prefix_length, machine.public_key)
 
     @classmethod
     def read(cls, node: Node) -> Identity:
@@ -101,7 +110,6 @@ def install(node: Node, root: Path) -> None:
     files = {
         **_FILES,
         "etc/machine-id": f"{uuid.uuid4().hex}\n",
-        "etc/ssh/lab_authorized_keys": f"{access.public_key(node.lab.key)}\n",
     }
     for name, text in files.items():
         _write(node, name, text)
@@ -117,8 +125,27 @@ def customize(node: Node, identity: Identity) -> None:
         _write(node, "etc/hostname", f"{identity.hostname}\n")
         own = f"{identity.address or '127.0.1.1'} {identity.hostname}"
         _write(node, "etc/hosts", f"127.0.0.1 localhost\n::1 localhost\n{own}\n")
+        keys = filter(None, (access.public_key(node.lab.key), identity.public_key))
+        _write(node, "etc/ssh/lab_authorized_keys", "".join(f"{key.strip()}\n" for key in keys))
         node.identity.write_text(json.dumps(asdict(identity)))
     access.trust(node, identity.address, access.public_key(node.upper / _HOST_KEY))
+
+
+def require_own_address(node: Node, identity: Identity) -> None:
+    """A cloud may use an address once in each of its networks, but all nodes share one bridge."""
+    for other in node.lab.nodes():
+        with suppress(FileNotFoundError, ValueError):  # it is being made or removed
+            if other.name != node.name and (held := Identity.read(other)).address == identity.address:
+                raise error(
+                    f"Node {held.hostname} already has the address {identity.address}",
+                    "The lab's nodes cannot live in networks that overlap.",
+                )
+
+
+def set_floating(node: Node, addresses: Collection[str]) -> None:
+    """The supervisor routes these when it is next asked to sync, and at each boot."""
+    node.floating.write_text(" ".join(addresses))
+    access.trust(node, Identity.read(node).address, access.public_key(node.upper / _HOST_KEY), addresses)
 
 
 def _vacate(node: Node, name: str) -> Path:

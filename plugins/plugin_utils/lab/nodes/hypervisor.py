@@ -58,13 +58,16 @@ class ContainerHypervisor:
         node = self._lab.node(machine.id)
         if not network.has_hub(self._lab):
             raise error(f"The lab in {self._lab.home} is not up", "Run `groundwork lab up`.")
-        images.match(node.disks, machine.disks)
+        _match_disks(node, machine)
         if control.ask(node.control, control.SYNC):
             return
         _clear_remains(node)
         if not node.lower.is_symlink():
             guest.install(node, ensure_root(lambda _: None))
+        if machine.prefix_length:
+            guest.require_own_address(node, identity)
         guest.customize(node, identity)
+        guest.set_floating(node, machine.floating)
         _launch_supervisor(node)
         if not control.ask(node.control, control.SYNC):
             raise error(f"Machine {machine.name} did not start", node.log.read_text(errors="replace").strip())
@@ -76,14 +79,28 @@ class ContainerHypervisor:
 
     def sync_disks(self, machine: Machine) -> None:
         node = self._lab.node(machine.id)
-        images.match(node.disks, machine.disks)
+        _match_disks(node, machine)
         control.ask(node.control, control.SYNC)
+
+    def sync_addresses(self, machine: Machine) -> None:
+        node = self._lab.node(machine.id)
+        if node.identity.exists():
+            guest.set_floating(node, machine.floating)
+            control.ask(node.control, control.SYNC)
 
     def destroy(self, machine: Machine) -> None:
         node = self._lab.node(machine.id)
         if node.folder.exists():
             _remove(node)
             access.trust(node, None)
+
+    def delete_volume(self, volume: str) -> None:
+        self._lab.volume(volume).unlink(missing_ok=True)
+
+
+def _match_disks(node: Node, machine: Machine) -> None:
+    images.link_volumes(node, machine.disks)
+    images.match(node.disks, machine.disks)
 
 
 def _launch_supervisor(node: Node) -> None:

@@ -26,6 +26,9 @@ class Lab:
     def node(self, machine_id: str) -> Node:
         return Node(self, _digest(machine_id))
 
+    def volume(self, volume_id: str) -> Path:
+        return self.folder / f"volume-{_digest(volume_id)}.img"
+
     def nodes(self) -> list[Node]:
         return [Node(self, path.name) for path in sorted(self.folder.glob("*")) if path.is_dir()]
 
@@ -41,6 +44,7 @@ class Node:
         self.upper = self.folder / "upper"
         self.disks = self.folder / "disks"
         self.identity = self.folder / "identity.json"
+        self.floating = self.folder / "floating"
         self.control = self.folder / "control"
         self.journal = self.upper / "var/log/journal"
         self.log = self.folder / "supervisor.log"

@@ -44,18 +44,45 @@ def remove_hub(lab: Lab) -> None:
         run("umount", "--no-mtab", "--lazy", lab.hub)
 
 
-def plug_in(node: Node, pid: int, address: IPv4Address) -> None:
+def plug_in(node: Node, pid: int, address: IPv4Address, prefix_length: int | None) -> None:
+    """The hub is every node's gateway, also for a node with a prefix, and so a subnet, of its own."""
     in_hub = f"""
         link add v{node.name} type veth peer name eth0 address {hardware_address(address)} netns {pid}
         link set v{node.name} master hub up
+        route replace {address} dev hub
     """
     in_node = f"""
-        address add {address}/{NETWORK.prefixlen} dev eth0
+        address add {address}/{prefix_length or NETWORK.prefixlen} dev eth0
         link set eth0 up
-        route add default via {GATEWAY}
+        route add default via {GATEWAY} dev eth0 {"onlink" if prefix_length else ""}
     """
     run("nsenter", f"--net={node.lab.hub}", "ip", "-batch", "-", feed=in_hub)
     run("nsenter", f"--net=/proc/{pid}/ns/net", "ip", "-batch", "-", feed=in_node)
+
+
+def route_floating(node: Node, pid: int, address: IPv4Address, old: set[str], new: set[str]) -> None:
+    """A local route makes the node answer at an address that, as in a cloud, none of its adapters shows."""
+    if old != new:
+        in_node = [f"route replace local {floating} dev lo" for floating in new - old]
+        in_node += [f"route delete local {floating} dev lo" for floating in old - new]
+        run(
+            "nsenter",
+            f"--net=/proc/{pid}/ns/net",
+            "ip",
+            "-batch",
+            "-",
+            feed="\n".join(["link set lo up", *in_node]),
+        )
+        withdraw_floating(node, address, old - new)
+        in_hub = "".join(f"route replace {floating} via {address} dev hub\n" for floating in new - old)
+        run("nsenter", f"--net={node.lab.hub}", "ip", "-batch", "-", feed=in_hub)
+
+
+def withdraw_floating(node: Node, address: IPv4Address, addresses: set[str]) -> None:
+    """Deletes nothing, and fails, for an address that has meanwhile moved to another node."""
+    for floating in addresses:
+        command = ["ip", "route", "delete", floating, "via", str(address)]
+        subprocess.run(["nsenter", f"--net={node.lab.hub}", *command], capture_output=True)
 
 
 def unplug(node: Node) -> None:

@@ -54,8 +54,12 @@ class Boot:
             raise error("Its file systems could not be mounted")
         self._kernel_events = undo.enter_context(_kernel_events())
         self._disks.sync()
-        if identity.ip:
-            network.plug_in(node, self._pid, identity.ip)
+        self._node, self._address = node, identity.ip
+        self._floating: set[str] = set()
+        if address := identity.ip:
+            network.plug_in(node, self._pid, address, identity.prefix_length)
+            undo.callback(lambda: network.withdraw_floating(node, address, self._floating))
+            self._route_floating()
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
             notices.bind(str(root / container.NOTIFY_SOCKET))
             ours.send(b".")
@@ -83,9 +87,16 @@ class Boot:
     def _sync(self) -> bytes:
         try:
             self._disks.sync()
-        except OSError as problem:
+            self._route_floating()
+        except (GroundworkError, OSError) as problem:
             return str(problem).encode()
         return control.DONE
+
+    def _route_floating(self) -> None:
+        if self._address:
+            wanted = set(self._node.floating.read_text().split())
+            network.route_floating(self._node, self._pid, self._address, self._floating, wanted)
+            self._floating = wanted
 
     def _wait(self, other: socket.socket, seconds: float | None = None) -> list[socket.socket | int]:
         watched: list[socket.socket | int] = [self._ended, self._kernel_events, other]

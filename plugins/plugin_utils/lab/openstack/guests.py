@@ -41,8 +41,13 @@ def delete_volume(cloud: Cloud, volume: Item) -> None:
 
 def follow_disks(cloud: Cloud, server: Server) -> None:
     """For a change that is not one of the server's own jobs."""
+
+    def work() -> None:
+        if server.id in cloud.servers:
+            sync_disks(cloud, server)
+
     if cloud.hypervisor:
-        cloud.jobs.add_chore(server.id, lambda: server.id in cloud.servers and sync_disks(cloud, server))
+        cloud.jobs.add_chore(server.id, work)
 
 
 def follow_addresses(cloud: Cloud, port_id: str | None) -> None:

@@ -70,7 +70,7 @@ class Collection:
         return item
 
     def create(self, cloud: Cloud, account: Account, fields: Item) -> Item:
-        project = fields.get("project_id", fields.get("tenant_id", account.project_id))
+        project = next((fields[name] for name in _OWNER if name in fields), account.project_id)
         if project and not account.owns(project):
             raise ApiError(
                 400,

@@ -188,7 +188,7 @@ def _candidates(cloud: Cloud, network: Item, available: list[Item], request: Ite
 
 
 def _claim(cloud: Cloud, subnet: Item, address: str, taken: set[str], held: list[Item]) -> Item:
-    fixed: ClassVar = {"subnet_id": subnet["id"], "ip_address": address}
+    fixed = {"subnet_id": subnet["id"], "ip_address": address}
     if address in taken or (fixed not in held and address in subnets.used_addresses(cloud, subnet)):
         message = f"IP address {address} already allocated in subnet {subnet['id']}"
         raise ApiError(409, message, "IpAddressAlreadyAllocated")

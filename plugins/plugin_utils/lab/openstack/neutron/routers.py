@@ -9,7 +9,7 @@ from ..call import Call, checked
 from ..cloud import Cloud
 from ..errors import ApiError, reply
 from ..model import Account, Item
-from .collection import Collection
+from .collection import Collection, invalid
 from .networks import NETWORKS
 from .ports import FIXED_IPS, PORTS, add_service_port
 from .subnets import ROUTES, SUBNETS, holds
@@ -22,6 +22,13 @@ _GATEWAY_INFO = checks.record(
 )
 
 
+def _gateway_info(value: object) -> object:
+    try:
+        return _GATEWAY_INFO(value) if value else None
+    except ValueError as problem:
+        raise invalid(str(problem)) from None
+
+
 class Routers(Collection):
     kind = "router"
     title = "Router"
@@ -29,7 +36,7 @@ class Routers(Collection):
     editable: ClassVar = {
         "name": checks.string,
         "admin_state_up": checks.boolean,
-        _GATEWAY: lambda value: _GATEWAY_INFO(value) if value else None,
+        _GATEWAY: _gateway_info,
         "routes": lambda value: ROUTES(value or []),
     }
     defaults: ClassVar = {
@@ -181,7 +188,7 @@ def _require_new(cloud: Cloud, router: Item, subnet: Item) -> None:
 
 
 def _interface_request(call: Call) -> Item:
-    wanted = {
+    wanted: Item = {
         name: checked(name, checks.uuid, call.document[name])
         for name in ("subnet_id", "port_id")
         if name in call.document
