@@ -23,6 +23,11 @@ options:
     description: Whether workloads may run there, by the name of a control plane.
     type: dict
     default: {}
+  volumes:
+    description: The NFS volumes to give the cluster, from M(groundwork.infra.kubernetes_offers).
+    type: list
+    elements: dict
+    default: []
   timeout:
     description: Seconds to wait.
     type: int
@@ -47,10 +52,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.kubernetes import readiness
-from ..module_utils.kubernetes.api import Api, wait_until
-from ..module_utils.kubernetes.node import Node, run_module
+from ..module_utils.kubernetes import readiness, volumes
+from ..module_utils.kubernetes.api import Api
 from ..module_utils.kubernetes.tokens import revoke_tokens
+from ..module_utils.node import Node, run_module, wait_until
 
 
 def settle(node: Node, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -61,6 +66,7 @@ def settle(node: Node, options: Mapping[str, Any]) -> dict[str, Any]:
     if not node.check_mode:
         problems = readiness.unready if options["wait_for"] == "ready" else readiness.unregistered
         wait_until(lambda: problems(api, options["nodes"]), seconds)
+    volumes.offer(node, api, options["volumes"])
     return {"registered": api.registered_nodes()}
 
 
@@ -69,9 +75,10 @@ def main() -> None:
         "nodes": {"type": "dict", "required": True},
         "wait_for": {"type": "str", "choices": ["registered", "ready"], "default": "ready"},
         "schedulable": {"type": "dict", "default": {}},
+        "volumes": {"type": "list", "elements": "dict", "default": []},
         "timeout": {"type": "int", "default": 300},
     }
-    run_module(AnsibleModule(options, supports_check_mode=True), settle)
+    run_module(AnsibleModule(options, supports_check_mode=True), settle, "kubernetes")
 
 
 if __name__ == "__main__":

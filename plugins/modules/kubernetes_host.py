@@ -39,6 +39,33 @@ options:
     description: The URLs to try first, by registry.
     type: dict
     default: {}
+  registries:
+    description: The private registries that containerd is to trust and log in to.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      address:
+        description: C(HOST) or C(HOST:PORT), as in the names of images.
+        type: str
+        required: true
+      tls:
+        description: Whether the registry speaks HTTPS.
+        type: bool
+        default: true
+      authority:
+        description: The PEM certificates to trust for it, besides the host's.
+        type: str
+      username:
+        description: Who to log in as, with basic authentication.
+        type: str
+      password:
+        description: That user's password.
+        type: str
+  nfs_client:
+    description: Whether pods are to mount NFS volumes.
+    type: bool
+    default: false
   kubelet_config:
     description: Fields of this host's KubeletConfiguration.
     type: dict
@@ -66,13 +93,14 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.kubernetes import programs, services
-from ..module_utils.kubernetes.node import Node, in_container, run_module
+from ..module_utils.kubernetes import programs, registries, services
 from ..module_utils.kubernetes.ownership import require_own
+from ..module_utils.node import Node, in_container, kernel_has, run_module
 
 
 def prepare(node: Node, options: Mapping[str, Any]) -> dict[str, Any]:
     require_own()
+    registries.check(options["registries"])
     artifacts = programs.outdated_artifacts(node, options["artifacts"])
     images = programs.outdated_images(node, options["images"])
     uploads = options["uploads"]
@@ -82,11 +110,14 @@ def prepare(node: Node, options: Mapping[str, Any]) -> dict[str, Any]:
             return {"needed": sorted(sources)}
 
     container = in_container()
-    programs.install_tools(node)
+    nfs_client = options["nfs_client"] and kernel_has("nfs4", "nfsv4")
+    if options["nfs_client"] and not nfs_client:
+        node.warnings.append("This kernel has no NFS client, so pods on it cannot mount the NFS volumes.")
+    programs.install_tools(node, nfs_client)
     for artifact in artifacts:
         programs.install_artifact(node, artifact, uploads)
     services.configure_kernel(node, options["network_plugin"], container)
-    services.configure_mirrors(node, options["registry_mirrors"])
+    registries.configure(node, options["registry_mirrors"], options["registries"])
     services.configure_containerd(node, options["pause_image"], container)
     for image in images:
         programs.import_image(node, image, uploads)
@@ -95,6 +126,13 @@ def prepare(node: Node, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
+    registry = {
+        "address": {"type": "str", "required": True},
+        "tls": {"type": "bool", "default": True},
+        "authority": {"type": "str"},
+        "username": {"type": "str"},
+        "password": {"type": "str", "no_log": True},
+    }
     options = {
         "artifacts": {"type": "list", "elements": "dict", "required": True},
         "images": {"type": "list", "elements": "dict", "default": []},
@@ -103,9 +141,11 @@ def main() -> None:
         "pause_image": {"type": "str", "required": True},
         "network_plugin": {"type": "str", "choices": ["vxlan", "none"], "required": True},
         "registry_mirrors": {"type": "dict", "default": {}},
+        "registries": {"type": "list", "elements": "dict", "default": [], "options": registry},
+        "nfs_client": {"type": "bool", "default": False},
         "kubelet_config": {"type": "dict", "default": {}},
     }
-    run_module(AnsibleModule(options, supports_check_mode=True), prepare)
+    run_module(AnsibleModule(options, supports_check_mode=True), prepare, "kubernetes")
 
 
 if __name__ == "__main__":

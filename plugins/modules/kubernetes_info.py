@@ -24,12 +24,12 @@ report:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.kubernetes.node import run_module
 from ..module_utils.kubernetes.survey import survey
+from ..module_utils.node import run_module
 
 
 def main() -> None:
-    run_module(AnsibleModule({}, supports_check_mode=True), lambda *_: {"report": survey()})
+    run_module(AnsibleModule({}, supports_check_mode=True), lambda *_: {"report": survey()}, "kubernetes")
 
 
 if __name__ == "__main__":

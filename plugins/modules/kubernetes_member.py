@@ -43,8 +43,8 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.kubernetes import kubeadm
 from ..module_utils.kubernetes.network import forget_network
-from ..module_utils.kubernetes.node import Node, run_module
 from ..module_utils.kubernetes.ownership import read_record, require_own
+from ..module_utils.node import Node, run_module
 
 
 def enrol(node: Node, options: Mapping[str, Any]) -> None:
@@ -78,7 +78,11 @@ def main() -> None:
         "ignore_preflight_errors": {"type": "list", "elements": "str", "default": []},
         "timeout": {"type": "int", "default": 300},
     }
-    run_module(AnsibleModule(options, required_by={"token": "invitation"}, supports_check_mode=True), enrol)
+    run_module(
+        AnsibleModule(options, required_by={"token": "invitation"}, supports_check_mode=True),
+        enrol,
+        "kubernetes",
+    )
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.kubernetes.network import configure_network
-from ..module_utils.kubernetes.node import Node, run_module
+from ..module_utils.node import Node, run_module
 
 
 def connect(node: Node, options: Mapping[str, Any]) -> None:
@@ -38,7 +38,7 @@ def connect(node: Node, options: Mapping[str, Any]) -> None:
 
 def main() -> None:
     options = {name: {"type": "dict", "required": True} for name in ("cluster", "member", "registered")}
-    run_module(AnsibleModule(options, supports_check_mode=True), connect)
+    run_module(AnsibleModule(options, supports_check_mode=True), connect, "kubernetes")
 
 
 if __name__ == "__main__":

@@ -36,8 +36,8 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.kubernetes.node import Node, run_module
 from ..module_utils.kubernetes.tokens import invite
+from ..module_utils.node import Node, run_module
 
 
 def issue(node: Node, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def main() -> None:
         "token": {"type": "str", "required": True, "no_log": True},
         "certificate_key": {"type": "str", "no_log": True},
     }
-    run_module(AnsibleModule(options, supports_check_mode=True), issue)
+    run_module(AnsibleModule(options, supports_check_mode=True), issue, "kubernetes")
 
 
 if __name__ == "__main__":

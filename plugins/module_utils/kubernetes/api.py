@@ -8,13 +8,11 @@ import json
 import re
 import ssl
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..node import NodeError
 from .model import Registered
-from .node import NodeError
 
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 SYSTEM = "/api/v1/namespaces/kube-system"
@@ -78,18 +76,3 @@ def describe(node: dict[str, Any]) -> Registered:
         ready=ready.get("status") == "True",
         reason=ready.get("message", "it has not reported yet"),
     )
-
-
-def wait_until(problems: Callable[[], list[str] | None], seconds: float) -> None:
-    """Returns once there are no problems. An API that fails is one, since it may be starting."""
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            left = problems()
-        except NodeError as problem:
-            left = [str(problem)]
-        if not left:
-            return
-        if time.monotonic() > deadline:
-            raise NodeError(f"Still so after {seconds:g} s: {'; '.join(left)}")
-        time.sleep(0.5)

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .api import SYSTEM, Api, wait_until
+from ..node import run, wait_until
+from .api import SYSTEM, Api
 from .model import Cluster, Member, Record, fingerprint
-from .node import run
 from .ownership import AUTHORITY, read_record, save_record
 
 API_PORT = 6443

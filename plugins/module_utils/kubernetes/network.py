@@ -11,9 +11,8 @@ from contextlib import suppress
 from ipaddress import IPv4Address
 from pathlib import Path
 
-from .api import wait_until
+from ..node import HEADER, UNITS, Node, NodeError, attempt, ip, wait_until
 from .model import Cluster, Member, Registered
-from .node import HEADER, UNITS, Node, NodeError, attempt, ip
 
 DEVICE = "pods-vxlan"
 

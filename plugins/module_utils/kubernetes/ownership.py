@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ..node import STATE, NodeError, read_json, write_json
 from .model import Record, fingerprint
-from .node import STATE, NodeError, read_json, write_json
 
 AUTHORITY = Path("/etc/kubernetes/pki/ca.crt")
 
-_RECORD = STATE / "node.json"
+_STATE = STATE / "kubernetes"
+_RECORD = _STATE / "node.json"
 # Patterns of what each installer leaves. Kubespray uses kubeadm, so it comes first.
 _OTHER_INSTALLERS = {
     "RKE2": ("etc/rancher/rke2/*", "var/lib/rancher/rke2/*", "usr/local/bin/rke2", "usr/bin/rke2"),
@@ -51,7 +52,7 @@ def foreign_owner(root: Path = Path("/")) -> str | None:
     found_authority = fingerprint(authority.read_bytes()) if authority.exists() else None
     if not record or (found_authority and record["authority"] not in ("", found_authority)):
         suspects["kubeadm"] = _KUBEADM
-    if not _under(root, STATE).exists():
+    if not _under(root, _STATE).exists():
         suspects.update(_UNPREPARED)
     for name, patterns in suspects.items():
         found = _first_match(root, patterns)

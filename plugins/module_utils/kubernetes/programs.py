@@ -15,28 +15,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
+from ..node import Node, NodeError, attempt, find, replacing, run
+from ..packages import Package, install_packages
 from .model import Artifact, Image
-from .node import Node, NodeError, attempt, find, replacing, run
 
-_TOOLS = ("iptables", "ethtool")
 _CTR = ("ctr", "--namespace=k8s.io", "images")
 _ATTEMPTS = 3
 
 
-def install_tools(node: Node) -> None:
-    """These have the same package names on the Debian and RHEL families."""
-    missing = [tool for tool in _TOOLS if not find(tool)]
-    if not missing or not node.will(f"install the packages {', '.join(missing)}"):
-        return
-    if find("apt-get"):
-        # One broken source fails an update, although the packages can be had.
-        attempt("apt-get", "update", proxy=True)
-        options = ("--yes", "--no-install-recommends", "--option=DPkg::Lock::Timeout=300")
-        run("apt-get", "install", *options, *missing, proxy=True)
-    elif find("dnf"):
-        run("dnf", "install", "--assumeyes", *missing, proxy=True)
-    else:
-        raise NodeError(f"Install {' and '.join(missing)} first: this host has neither apt-get nor dnf.")
+def install_tools(node: Node, nfs_client: bool) -> None:
+    needed = [Package(tool, tool, tool) for tool in ("iptables", "ethtool")]
+    if nfs_client:
+        needed.append(Package("mount.nfs", "nfs-common", "nfs-utils"))
+    install_packages(node, needed)
 
 
 def own_containerd(node: Node) -> str | None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from ..node import Node
 from .api import CONTROL_PLANE, SYSTEM, Api, describe
-from .node import Node
 
 
 def set_schedulable(node: Node, api: Api, schedulable: Mapping[str, bool]) -> None:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .node import HEADER, UNITS, Node, run
+from ..node import HEADER, UNITS, Node, run
 from .ownership import read_record
 from .programs import own_containerd
+from .registries import REGISTRIES
 
 _CONTAINERD = Path("/etc/containerd/config.toml")
-_REGISTRIES = Path("/etc/containerd/certs.d")
 _KUBELET_SETTINGS = Path("/etc/kubernetes/kubelet.d")
 
 # What shows that a module is loaded or built in.
@@ -114,23 +114,13 @@ def configure_containerd(node: Node, pause_image: str, container: bool) -> None:
     if theirs and not backup.exists() and node.will(f"keep {_CONTAINERD} as {backup}"):
         shutil.copy2(_CONTAINERD, backup)
     config = _CONTAINERD_CONFIG.format(
-        pause_image=json.dumps(pause_image), container=json.dumps(container), registries=_REGISTRIES
+        pause_image=json.dumps(pause_image), container=json.dumps(container), registries=REGISTRIES
     )
     program = own_containerd(node) or "/usr/local/bin/containerd"
     unit = _CONTAINERD_UNIT.format(program=program)
     node.write(_CONTAINERD, HEADER + config)
     node.write(UNITS / "containerd.service", HEADER + unit)
     node.service("containerd.service", [config, unit, node.stamps.get(program)])
-
-
-def configure_mirrors(node: Node, mirrors: Mapping[str, Sequence[str]]) -> None:
-    """containerd reads these at each pull."""
-    for file in sorted(_REGISTRIES.glob("*/hosts.toml")):
-        if file.parent.name not in mirrors and file.read_bytes().startswith(HEADER.encode()):
-            node.write(file, None)
-    for registry, urls in mirrors.items():
-        tables = (f'\n[host.{json.dumps(url)}]\ncapabilities = ["pull", "resolve"]\n' for url in urls)
-        node.write(_REGISTRIES / registry / "hosts.toml", HEADER + "".join(tables))
 
 
 def configure_kubelet(node: Node, overrides: Mapping[str, Any], container: bool) -> None:

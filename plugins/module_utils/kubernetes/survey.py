@@ -6,10 +6,10 @@ import os
 import platform
 from pathlib import Path
 
+from ..node import NodeError, attempt, default_address, find, in_container, ip
 from .api import Api, admin_credential
 from .model import Report, fingerprint
 from .network import DEVICE
-from .node import NodeError, attempt, find, in_container, ip
 from .ownership import foreign_owner, read_record
 
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
@@ -35,13 +35,12 @@ def survey() -> Report:
         obstacles += kernel_obstacles(Path("/proc/sys"))
     # The pod network's devices outlive `kubeadm reset`, and are no network of the host's.
     links = [link for link in ip("address") if not link["ifname"].startswith((DEVICE, "veth"))]
-    addresses = [(link["ifname"], address) for link in links for address in link["addr_info"]]
-    uplinks = [route.get("dev") for route in ip("route", "show", "default")]
+    addresses = [address for link in links for address in link["addr_info"]]
     report = Report(
         architecture=_ARCHITECTURES.get(platform.machine(), platform.machine()),
         container=container,
-        addresses=[f"{a['local']}/{a['prefixlen']}" for _, a in addresses if a["scope"] != "host"],
-        default_address=next((a["local"] for up in uplinks for name, a in addresses if name == up), ""),
+        addresses=[f"{a['local']}/{a['prefixlen']}" for a in addresses if a["scope"] != "host"],
+        default_address=default_address(),
         obstacles=obstacles,
         firewalls=_firewalls(),
         record=record,

@@ -6,9 +6,9 @@ import base64
 import time
 from typing import Any
 
+from ..node import Node, NodeError, run
 from .api import SYSTEM, Api
 from .kubeadm import API_PORT, TOKEN_DESCRIPTION, api_endpoint, cluster_configuration, config_option
-from .node import Node, NodeError, run
 from .ownership import AUTHORITY, read_record
 
 _LIFETIME_SECONDS = 1800

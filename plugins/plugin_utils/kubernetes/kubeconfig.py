@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from ...module_utils.kubernetes.model import fingerprint
-from ...module_utils.kubernetes.node import replacing
+from ...module_utils.node import replacing
 from ..lang.diagnostics import GroundworkError, error
 
 MODE = 0o600

@@ -9,12 +9,12 @@ from ipaddress import IPv4Network
 from typing import Any
 from urllib.parse import urlsplit
 
+from ...module_utils.serving import DNS_NAME
+
 PREFIX = "kubernetes_"
 # The first with both kubeadm's v1beta4 format and no need for crictl and conntrack.
 OLDEST_MINOR = 32
 
-_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
-DNS_NAME = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
 _HOST_AND_PORT = re.compile(rf"{DNS_NAME.pattern}(?::(?P<port>\d{{1,5}}))?")
 _VERSION = re.compile(r"\d+\.\d+\.\d+")
 SHA256 = re.compile(r"[0-9a-f]{64}")

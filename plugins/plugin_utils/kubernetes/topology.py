@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from ipaddress import IPv4Interface
 
 from ...module_utils.kubernetes.model import Member, Report
+from ...module_utils.serving import DNS_NAME
 from .release import Release
-from .settings import DNS_NAME, PREFIX, Settings
+from .settings import PREFIX, Settings
 
 
 @dataclass(frozen=True)

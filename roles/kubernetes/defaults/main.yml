@@ -27,6 +27,9 @@ kubernetes_cni_url: https://github.com/containernetworking/plugins/releases/down
 kubernetes_cni_version: 1.8.0
 kubernetes_checksums: {}
 
+kubernetes_service_hosts: []
+kubernetes_registries: []
+
 kubernetes_node_name: "{{ inventory_hostname }}"
 kubernetes_kubelet_config: {}
 kubernetes_ignore_preflight_errors: []

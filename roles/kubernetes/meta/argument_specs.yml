@@ -118,6 +118,37 @@ argument_specs:
         description: SHA-256 digests by URL. Any other download is checked against the digest published beside it.
         type: dict
         default: {}
+      kubernetes_service_hosts:
+        description:
+          - Hosts that the roles C(registry) and C(nfs_server) have set up. They need not be in the play.
+          - Every node trusts their registries and logs in to them, and the cluster gets their volumes.
+        type: list
+        elements: str
+        default: []
+      kubernetes_registries:
+        description: Other private registries that this host's containerd is to trust and log in to.
+        type: list
+        elements: dict
+        default: []
+        options:
+          address:
+            description: C(HOST) or C(HOST:PORT), as in the names of images.
+            type: str
+            required: true
+          tls:
+            description: Whether the registry speaks HTTPS.
+            type: bool
+            default: true
+          authority:
+            description: The PEM certificates to trust for it, besides the host's.
+            type: str
+          username:
+            description: Who to log in as, with basic authentication.
+            type: str
+          password:
+            description: That user's password.
+            type: str
+            no_log: true
       kubernetes_node_name:
         description: This host's name in the cluster. By default, its name in the inventory.
         type: str

@@ -7,6 +7,8 @@
     pause_image: "{{ _kubernetes_plan.pause_image }}"
     network_plugin: "{{ kubernetes_network_plugin }}"
     registry_mirrors: "{{ kubernetes_registry_mirrors }}"
+    registries: "{{ kubernetes_registries + _kubernetes_offered | map(attribute='registries') | flatten }}"
+    nfs_client: "{{ _kubernetes_volumes | length > 0 }}"
     kubelet_config: "{{ kubernetes_kubelet_config }}"
 
 - name: Enrol the hosts that are not members yet
@@ -46,6 +48,7 @@
         nodes: "{{ _kubernetes_plan.addresses }}"
         wait_for: "{{ 'ready' if kubernetes_network_plugin == 'vxlan' else 'registered' }}"
         schedulable: "{{ _kubernetes_plan.schedulable }}"
+        volumes: "{{ _kubernetes_volumes }}"
         timeout: "{{ kubernetes_timeout }}"
       delegate_to: "{{ _kubernetes_plan.leader }}"
       when: _kubernetes_plan.running or not _kubernetes_plan.check_mode

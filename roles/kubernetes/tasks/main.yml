@@ -45,9 +45,15 @@
   run_once: true  # noqa: run-once[task]
   register: _kubernetes_plan
 
+- name: Ask the registries and NFS servers what they offer
+  ansible.builtin.include_tasks: offers.yml
+  when: kubernetes_service_hosts | length > 0
+
 - name: Build the cluster
   ansible.builtin.import_tasks: build.yml
   become: true
   any_errors_fatal: true
   vars:
     _kubernetes_host: "{{ _kubernetes_plan.hosts[inventory_hostname] }}"
+    _kubernetes_offered: "{{ _kubernetes_offers.results if kubernetes_service_hosts else [] }}"
+    _kubernetes_volumes: "{{ _kubernetes_offered | map(attribute='volumes') | flatten }}"

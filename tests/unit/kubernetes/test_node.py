@@ -12,8 +12,8 @@ import threading
 from pathlib import Path
 
 import pytest
+from ansible_collections.groundwork.infra.plugins.module_utils import node
 from ansible_collections.groundwork.infra.plugins.module_utils.kubernetes import (
-    node,
     ownership,
     programs,
     services,
@@ -34,10 +34,12 @@ def plant(root, files):
 
 @pytest.fixture(autouse=True)
 def own_stamps(tmp_path, monkeypatch):
-    monkeypatch.setattr(node, "_STAMPS", tmp_path / "stamps.json")
+    monkeypatch.setattr(node, "STATE", tmp_path / "state")
 
 
-@pytest.mark.parametrize("file", sorted(Path(node.__file__).parent.glob("*.py")), ids=lambda file: file.name)
+@pytest.mark.parametrize(
+    "file", sorted(Path(survey.__file__).parent.glob("*.py")), ids=lambda file: file.name
+)
 def test_it_needs_only_the_standard_library_of_python_3_8(file):
     tree = ast.parse(file.read_text(), feature_version=(3, 8))
     imported = [alias.name for n in ast.walk(tree) if isinstance(n, ast.Import) for alias in n.names]
@@ -86,7 +88,7 @@ def test_a_container_whose_kubelet_would_change_the_hosts_kernel_is_refused(tmp_
 
 @pytest.mark.parametrize("container", [True, False])
 def test_only_a_machine_gets_kernel_modules(container):
-    host = node.Node(check_mode=True)
+    host = node.Node("kubernetes", check_mode=True)
     services.configure_kernel(host, "vxlan", container)
     assert any("module" in action for action in host.actions) != container
 
@@ -122,11 +124,11 @@ def site(tmp_path):
 )
 def test_a_download_is_installed_once(site, tmp_path, sums):
     artifact = site(sums)
-    programs.install_artifact(node.Node(check_mode=False), artifact, {})
+    programs.install_artifact(node.Node("kubernetes", check_mode=False), artifact, {})
     assert (tmp_path / "tool").read_text() == "program"
-    assert programs.outdated_artifacts(node.Node(check_mode=False), [artifact]) == []
+    assert programs.outdated_artifacts(node.Node("kubernetes", check_mode=False), [artifact]) == []
     (tmp_path / "tool").write_text("edited")
-    assert programs.outdated_artifacts(node.Node(check_mode=False), [artifact]) == [artifact]
+    assert programs.outdated_artifacts(node.Node("kubernetes", check_mode=False), [artifact]) == [artifact]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +143,7 @@ def test_a_download_is_installed_once(site, tmp_path, sums):
 def test_an_unverified_download_leaves_the_old_program(site, tmp_path, sums, overrides, message):
     (tmp_path / "tool").write_text("old")
     with pytest.raises(node.NodeError, match=message):
-        programs.install_artifact(node.Node(check_mode=False), site(sums, **overrides), {})
+        programs.install_artifact(node.Node("kubernetes", check_mode=False), site(sums, **overrides), {})
     assert (tmp_path / "tool").read_text() == "old"
 
 
@@ -149,4 +151,4 @@ def test_a_missing_download_is_named(site):
     artifact = site("{digest}")
     artifact["source"] += ".gone"
     with pytest.raises(node.NodeError, match=r"tool.tgz.gone could not be downloaded: HTTP Error 404"):
-        programs.install_artifact(node.Node(check_mode=False), artifact, {})
+        programs.install_artifact(node.Node("kubernetes", check_mode=False), artifact, {})

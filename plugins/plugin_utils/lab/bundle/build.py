@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import platform
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +13,7 @@ from platformdirs import user_cache_path
 from ..nodes.host import Say, locked
 from ..nodes.root import ensure_root
 from .conda import fetch_programs
-from .images import busybox_layer, layer, layer_with_libraries, write_image
+from .images import ARCHITECTURE, busybox_layer, layer, layer_with_libraries, write_image
 
 KUBERNETES = "1.34.3"
 REPOSITORY = "lab.invalid/k8s"
@@ -61,12 +60,11 @@ def _assemble(bundle: Path, version: str, programs: Path, root: Path) -> None:
     for name in ("host-local", "loopback", "portmap", "ptp"):
         shutil.copy(root / "usr/lib/cni" / name, bundle / "cni")
 
-    architecture = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
     manifest = {
         "format": 1,
         "kubernetes_version": version,
-        "architecture": architecture,
-        "images": _write_images(bundle, version, architecture, programs, root),
+        "architecture": ARCHITECTURE,
+        "images": _write_images(bundle, version, programs, root),
     }
     (bundle / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n")
     with (bundle / "SHA256SUMS").open("w") as sums:
@@ -80,15 +78,13 @@ def _assemble(bundle: Path, version: str, programs: Path, root: Path) -> None:
                 )
 
 
-def _write_images(
-    bundle: Path, version: str, architecture: str, programs: Path, root: Path
-) -> dict[str, str]:
+def _write_images(bundle: Path, version: str, programs: Path, root: Path) -> dict[str, str]:
     """Writes each image and returns the files by image name."""
     files = {}
 
     def write(name: str, *layers: bytes, entrypoint: tuple[str, ...] = ()) -> None:
         files[name] = f"images/{name.rpartition('/')[2].partition(':')[0]}.tar"
-        write_image(bundle / files[name], name, architecture, layers, entrypoint)
+        write_image(bundle / files[name], name, ARCHITECTURE, layers, entrypoint)
 
     def program(name: str) -> bytes:
         return layer({f"usr/local/bin/{name}": programs / name})

@@ -5,11 +5,14 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import platform
 import re
 import subprocess
 import tarfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
 def layer(files: Mapping[str, Path], links: Mapping[str, str] | None = None) -> bytes:

@@ -1,0 +1,1 @@
+"""What role `nfs_server` does on its host."""

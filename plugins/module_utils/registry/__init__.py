@@ -1,0 +1,1 @@
+"""What role `registry` does on its host."""
