@@ -304,7 +304,7 @@ class Contract:
 
     def test_neutron_checks_requests(self, cloud):
         assert cloud.refuse("network", colour="red") == (400, "HTTPBadRequest")
-        assert cloud.refuse("network", admin_state_up="perhaps") == (400, "HTTPBadRequest")
+        assert cloud.refuse("network", admin_state_up="perhaps") == (400, "InvalidInput")
         assert cloud.refuse("network", shared=True) == (403, "PolicyNotAuthorized")
         assert cloud.refuse("router", external_gateway_info={"network_id": "----"}) == (400, "HTTPBadRequest")
         snat = {"network_id": cloud.public(), "enable_snat": True}

@@ -2,10 +2,7 @@
 
 import pytest
 from ansible_collections.groundwork.infra.plugins.plugin_utils.lab.openstack import OpenStackSimulator
-
-pytest.register_assert_rewrite("support.openstack_contract")
-
-from support.openstack_contract import Contract  # noqa: E402
+from support.openstack_contract import Contract
 
 
 class TestSimulator(Contract):

@@ -222,6 +222,8 @@ class Collection:
             try:
                 fields[name] = allowed[name](value)
             except ValueError as problem:
+                if allowed[name] is checks.boolean:
+                    raise invalid(str(problem)) from None
                 raise ApiError(400, f"Invalid input for {name}. Reason: {problem}.") from None
             is_default = creating and fields[name] == self.defaults.get(name)
             if name in self.admin_only and not call.account.is_admin and not is_default:

@@ -9,7 +9,7 @@ from ..call import Call, checked
 from ..cloud import Cloud
 from ..errors import ApiError, reply
 from ..model import Account, Item
-from .collection import Collection, invalid
+from .collection import Collection
 from .networks import NETWORKS
 from .ports import FIXED_IPS, PORTS, add_service_port
 from .subnets import ROUTES, SUBNETS, holds
@@ -22,13 +22,6 @@ _GATEWAY_INFO = checks.record(
 )
 
 
-def _gateway_info(value: object) -> object:
-    try:
-        return _GATEWAY_INFO(value) if value else None
-    except ValueError as problem:
-        raise invalid(str(problem)) from None
-
-
 class Routers(Collection):
     kind = "router"
     title = "Router"
@@ -36,7 +29,7 @@ class Routers(Collection):
     editable: ClassVar = {
         "name": checks.string,
         "admin_state_up": checks.boolean,
-        _GATEWAY: _gateway_info,
+        _GATEWAY: lambda value: _GATEWAY_INFO(value) if value else None,
         "routes": lambda value: ROUTES(value or []),
     }
     defaults: ClassVar = {
