@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from ...lang.diagnostics import error
 from ...lang.values import UNKNOWN, Object
 from ..interface import Operation, Planned
 from ..native import NativeDataSource, NativeResource, Record
 from .api.client import Client, only
 from .api.collections import Collection
+from .api.errors import NoService, tolerating
 from .cloud import Cloud
 from .creation import create_claimed, create_once, find_claimed, is_marker, marker
 from .fields import decoded, differs, empty, is_set, managed_tags, seconds_in, text_map, to_api, wanted_tags
@@ -31,6 +33,17 @@ class Resource(NativeResource):
 
     def import_record(self, identifier: str, operation: Operation) -> Record:
         return {"id": identifier}
+
+    def find(self, planned: Object, operation: Operation) -> Object | None:
+        """A create in a mistyped region, or without the right, must not make every later plan fail."""
+        try:
+            with tolerating(403, 404):
+                return super().find(planned, operation)
+        except NoService:
+            pass
+        detail = "The cloud does not let it be looked for, so most likely it did not let it be made."
+        operation.warn("An object whose create failed is taken not to exist", detail)
+        return None
 
 
 class RestResource(Resource):
@@ -131,6 +144,9 @@ class RestResource(Resource):
         identity = {"id": found.get("id") or found["name"], "region": client.region}
         secret = self._secret(found, planned)
         created(identity | secret)
+        if LOST in secret.values():
+            detail = f'The answer that held "{self.secret}" was lost. The next apply replaces the object.'
+            raise error("A secret was lost", detail)
         found = self._tag(client, self.finish(client, found, planned), planned, planned.get("tags") or None)
         if self.marked:
             found = self.put(client, planned | identity, {self.marked: planned[self.marked] or ""})

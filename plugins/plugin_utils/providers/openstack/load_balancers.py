@@ -284,7 +284,7 @@ class Monitor(_Part):
 
     def lookalikes(self, client: Client, planned: Record) -> list[Record]:
         """A pool has at most one."""
-        monitor = client.require(POOLS, planned["pool_id"]).get("healthmonitor_id")
+        monitor = (client.get(POOLS, planned["pool_id"]) or {}).get("healthmonitor_id")
         return [client.require(MONITORS, monitor)] if monitor else []
 
     def decode(self, client: Client, found: Record, known: Record) -> Record:

@@ -184,6 +184,11 @@ class Volume(VolumeV2):
 
     def modify(self, client: Client, prior: Record, planned: Record) -> Record:
         identifier = prior["id"]
+        if planned["multiattach"] and not (
+            prior["multiattach"] or client.require(VOLUMES, identifier)["multiattach"]
+        ):
+            detail = "Change to a volume_type that allows it."
+            raise error("multiattach cannot be turned on", detail, attribute=("multiattach",))
         if differs(prior, planned, "size"):
             attached = _settle(client, identifier, "ready")["status"] == "in-use"
             if attached and not planned["enable_online_resize"]:

@@ -29,6 +29,8 @@ _LONGEST_POLL = 3
 _FEW = 2
 _BUSY = (429, 503)
 _TRANSIENT = (*_BUSY, 0, 408, 500, 502, 504)
+# Nova can answer 409 about a server that is being scheduled.
+_RETRIED = {"POST": _BUSY, "GET": (*_TRANSIENT, 409)}
 _SECRET_KEYS = ("adminPass", "user_data", "secret", "contents")
 
 
@@ -67,7 +69,7 @@ class Client:
             return self._document(response, f"{method} {path.partition('?')[0]}", service, body)
 
         try:
-            return self._retrying(attempt, (429,) if once else _BUSY if method == "POST" else _TRANSIENT)
+            return self._retrying(attempt, (429,) if once else _RETRIED.get(method, _TRANSIENT))
         finally:
             if method != "GET":
                 self._listings.note_change(collection.path)

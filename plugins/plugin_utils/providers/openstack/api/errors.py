@@ -23,6 +23,10 @@ class NoAnswer(ApiError):
     """The connection failed, before or after the cloud got the request."""
 
 
+class NoService(GroundworkError):
+    """The catalog has no endpoint to send the request to."""
+
+
 @contextmanager
 def tolerating(*statuses: int) -> Iterator[None]:
     try:

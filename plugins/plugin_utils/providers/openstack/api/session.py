@@ -12,11 +12,11 @@ import requests
 from keystoneauth1 import exceptions, session
 from urllib3.util import parse_url
 
-from ....lang.diagnostics import error
+from ....lang.diagnostics import Diagnostic, error
+from ....proxies import proxy_from
 from ...interface import Surroundings
-from ...proxies import proxy_from
 from ..settings import SECRETS, invalid
-from .errors import ApiError, NoAnswer
+from .errors import ApiError, NoAnswer, NoService
 from .login import Login
 
 _SECONDS = 180
@@ -134,7 +134,7 @@ class Session:
         except exceptions.CatalogException:
             place = f' in the region "{region}"' if region else ""
             detail = f'The catalog has no {interface} endpoint of the type "{service}"{place}.'
-            raise error("The cloud lacks a service", detail) from None
+            raise NoService(Diagnostic("The cloud lacks a service", detail)) from None
 
     def send(self, method: str, url: str, body: object, headers: dict[str, str]) -> requests.Response:
         """One request. After a 401, which did nothing, it is sent again with a new token."""

@@ -10,7 +10,7 @@ from ..api.client import Client
 from ..api.collections import PORTS, SERVERS
 from ..api.errors import tolerating
 from ..fields import differs, option, text_map, to_api, wanted_tags
-from .boot import flavor_id, image_id, personality
+from .boot import flavor_id, image_id, personality, wipes
 from .server_schema import POWER_STATES
 
 _PASSING = ("BUILD", "REBUILD", "RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT", "MIGRATING", "PASSWORD")
@@ -67,13 +67,14 @@ def set_power(client: Client, server: Record, power_state: str) -> Record:
 def update(client: Client, prior: Record, planned: Record) -> Record:
     """Gives the plan with the ids that it resolved."""
     identifier = prior["id"]
+    # Only what the plan announced may erase the disk, whatever has become of the server since.
+    rebuilds = wipes(prior, planned)
     planned = planned | {"flavor_id": flavor_id(client, planned)}
     server = client.wait(SERVERS, identifier, "ready for changes", at_rest)
-    if server["image"]:
+    if rebuilds:
         planned["image_id"] = image_id(client, planned)
-    rebuilds = differs(prior, planned, "personality") or (
-        server["image"] and planned["image_id"] != server["image"]["id"]
-    )
+        # The new name may be that of the same image.
+        rebuilds = planned["image_id"] != server["image"]["id"] or differs(prior, planned, "personality")
     if server["status"] == "ERROR" and not rebuilds:
         detail = f"Nova says: {fault(server)}. Repair it, or plan with -replace."
         raise error("The server is in ERROR", detail)

@@ -11,10 +11,11 @@ from ...native import Record
 from ..api.client import Client, only
 from ..api.collections import IMAGES, PORTS, SERVERS, Collection
 from ..creation import marker
-from ..fields import text_map, to_api
+from ..fields import differs, text_map, to_api
 from ..images import name_filter
 from ..network.floating_ips import network_name, network_named
 from .flavors import flavor_named
+from .server_schema import NO_IMAGE
 
 
 def boots_from_image(record: Record) -> bool:
@@ -26,6 +27,15 @@ def boots_from_image(record: Record) -> bool:
     return all(device["destination_type"] != "volume" for device in roots) or any(
         (device["source_type"], device["destination_type"]) == ("image", "local") for device in roots
     )
+
+
+def has_image(record: Record) -> bool:
+    """Of a server that exists: whether its root disk can be rebuilt."""
+    return record["image_id"] != NO_IMAGE and boots_from_image(record)
+
+
+def wipes(prior: Record, planned: Record) -> bool:
+    return has_image(prior) and differs(prior, planned, "image_id", "personality")
 
 
 def image_id(client: Client, planned: Record) -> str:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
 
+from ....lang.values import Object, Value, ValuePath
 from ...interface import Operation
-from ...native import Record, computed, optional_computed, required
+from ...native import Record, computed, is_known, optional_computed, required
+from ...schema import Body
 from ..api.client import Client
 from ..api.collections import KEY_PAIRS
 from ..api.errors import tolerating
@@ -29,14 +32,24 @@ def _named(client: Client, name: str, user: str | None) -> list[Record]:
     return []
 
 
+class _Schema(Body):
+    """An empty private key is not marked: releases before 1.52 never mark it, and would plan to undo that."""
+
+    def sensitive_paths(self, value: Value) -> Iterator[ValuePath]:
+        if not isinstance(value, Object) or value.items["private_key"] != "":
+            yield from super().sensitive_paths(value)
+
+
 class KeyPair(RestResource):
     collection = KEY_PAIRS
-    schema = resource(
-        **texts("public_key user_id", fixed_computed()),
-        name=fixed_required(),
-        value_specs=fixed(TEXT_MAP),
-        private_key=computed(sensitive=True),
-        fingerprint=computed(),
+    schema = _Schema(
+        resource(
+            **texts("public_key user_id", fixed_computed()),
+            name=fixed_required(),
+            value_specs=fixed(TEXT_MAP),
+            private_key=computed(sensitive=True),
+            fingerprint=computed(),
+        ).attributes
     )
     fields = _FIELDS
     marked = None
@@ -44,6 +57,10 @@ class KeyPair(RestResource):
 
     def equivalent(self, names: tuple[str, ...], prior: Any, wanted: Any) -> bool:
         return names == ("public_key",) and str(prior).strip() == str(wanted).strip()
+
+    def adjust(self, prior: Record | None, planned: Record, config: Record) -> None:
+        if prior is None and config["public_key"] and is_known(config["public_key"]):
+            planned["private_key"] = ""
 
     def makes_secret(self, planned: Record) -> bool:
         return not planned["public_key"]

@@ -151,6 +151,18 @@ def _discovered(client: Client, server: Record) -> list[Record]:
     ]
 
 
+def in_planned_order(discovered: list[Record], planned: list[Record]) -> list[Record]:
+    """Each planned block, filled in from the discovered one that agrees with it."""
+    free, blocks = list(discovered), []
+    for block in planned:
+        given = {name: block[name] for name in ("uuid", "name", "port", "fixed_ip_v4") if block[name]}
+        match = next((each for each in free if given.items() <= each.items()), None)
+        if match:
+            free.remove(match)
+        blocks.append(from_api((match or block) | {"access_network": block["access_network"]}, NETWORK.type))
+    return blocks or discovered
+
+
 def access_addresses(networks: list[Record], server: Record) -> Record:
     ranked = sorted(networks, key=lambda block: not block["access_network"])
     return {
@@ -178,6 +190,7 @@ def imported(client: Client, identifier: str) -> Record:
                 "uuid": volume["id"],
                 "destination_type": "volume",
                 "boot_index": 0,
+                "multiattach": False,
             }
             record["block_device"] = [
                 root | source | {"delete_on_termination": attached["delete_on_termination"]}

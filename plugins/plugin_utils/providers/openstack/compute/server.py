@@ -18,8 +18,8 @@ from ..creation import create_once, marker
 from ..fields import TEXT_MAP, TEXT_SET, conflicts, differs, source, table, texts
 from ..kinds import Resource, Source
 from . import actions
-from .boot import boot_request, boots_from_image, with_ids
-from .reading import attributes, digest, imported
+from .boot import boot_request, has_image, wipes, with_ids
+from .reading import access_addresses, attributes, digest, imported, in_planned_order
 from .server_schema import NO_IMAGE, SCHEMA
 
 _ACCESS = ("access_ip_v4", "access_ip_v6")
@@ -74,9 +74,7 @@ class Server(Resource):
         if prior is None:
             return
         planned["updated"] = UNKNOWN
-        for kind in (
-            ("flavor", "image") if prior["image_id"] != NO_IMAGE and boots_from_image(prior) else ("flavor",)
-        ):
+        for kind in ("flavor", "image") if has_image(prior) else ("flavor",):
             for one, other in ((f"{kind}_id", f"{kind}_name"), (f"{kind}_name", f"{kind}_id")):
                 if config[one] and not config[other] and differs(prior, planned, one):
                     planned[other] = UNKNOWN
@@ -94,11 +92,9 @@ class Server(Resource):
         # It never booted, and a killed run could not taint it.
         if before["power_state"] == "error" and not (before["availability_zone"] or before["access_ip_v4"]):
             return Planned(planned.value, (("power_state",),))
-        if before["image_id"] != NO_IMAGE and boots_from_image(before):
-            return planned._replace(wipes=differs(before, after, "image_id", "personality"))
-        if differs(before, after, "personality"):
+        if differs(before, after, "personality") and not has_image(before):
             return Planned(planned.value, (("personality",),))
-        return planned
+        return planned._replace(wipes=wipes(before, after))
 
     def read_record(self, state: Record, operation: Operation) -> Record | None:
         client = self.client(state, operation)
@@ -144,9 +140,12 @@ class Server(Resource):
         if not actions.at_rest(server):
             server = client.wait(SERVERS, server["id"], "booted", actions.at_rest)
         # Nova's ids stand, since a name may have come to mean something else.
-        named = {"flavor_id": server["flavor"]["id"], "image_id": (server["image"] or {}).get("id")}
-        known = planned | {name: value for name, value in named.items() if value}
-        return attributes(client, server, with_ids(client, known)) | _stored_user_data(planned)
+        known = planned | {"flavor_id": server["flavor"]["id"], "network": []}
+        if server["image"]:
+            known["image_id"] = server["image"]["id"]
+        found = attributes(client, server, known)
+        networks = in_planned_order(found["network"], planned["network"] or [])
+        return found | {"network": networks} | access_addresses(networks, server) | _stored_user_data(planned)
 
 
 def _as_planned(record: Record, planned: Record) -> Record:
