@@ -12,8 +12,7 @@ from ansible.utils.display import Display
 
 from ..doc_fragments.project import ModuleDocFragment as Shared
 from ..modules.provision import DOCUMENTATION
-from ..plugin_utils.adapter import ControllerAction, documented_options
-from ..plugin_utils.config.backend import read_backend_file
+from ..plugin_utils.adapter import ControllerAction, chosen_backend, documented_options
 from ..plugin_utils.config.patterns import AddressPattern
 from ..plugin_utils.config.variables import python_inputs
 from ..plugin_utils.engine.consent import refuse_deletions, require_consent
@@ -136,17 +135,19 @@ class _Run:
             raise error(
                 "The saved plan does not destroy", "Apply it with state: present, or leave plan_file out."
             )
+        targets = _options(self._arguments).targets
+        if targets and set(targets) != set(plan.options.targets):
+            raise error("The saved plan has other targets", "It is applied as it was made. Plan again.")
         return plan
 
     def _initialise(self, project: Project, saved: Plan | None) -> None:
         arguments, location = self._arguments, project.location
         needed = saved is None and project.needs_init()
-        overrides: dict[str, object] = {}
-        for name in arguments["backend_config_files"] or ():
-            overrides |= read_backend_file(location.folder, name)
         with explained("initialise the project"):
             location.initialise(
-                overrides | (arguments["backend_config"] or {}), reconfigure=arguments["init_reconfigure"]
+                chosen_backend(location.folder, arguments.get),
+                reconfigure=arguments["init_reconfigure"],
+                keep_credentials=False,
             )
             if needed and not self._checking:
                 project.record_init()
@@ -183,10 +184,9 @@ class _Run:
             from ..plugin_utils.engine.plan_file import save_plan
 
             save_plan(plan, project.settings.folder / arguments["plan_file"])
-        if self._only_plans:
-            self._result["changed"] = self.has_changes
-            return
         self._result["changed"] = self.has_changes
+        if self._only_plans:
+            return
         self._warn(project.apply(plan, store))
         self._progress.close()
         self._printed.append(render_result(plan))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from ..doc_fragments.project import ModuleDocFragment as Shared
 from ..modules.state import DOCUMENTATION
-from ..plugin_utils.adapter import ControllerAction, documented_options
+from ..plugin_utils.adapter import ControllerAction, chosen_backend, documented_options
 from ..plugin_utils.config.addresses import Address, Target, parse_target
 from ..plugin_utils.config.variables import python_inputs
 from ..plugin_utils.engine import state_edits
@@ -19,6 +19,7 @@ from ..plugin_utils.lang.diagnostics import GroundworkError, error
 from ..plugin_utils.report.diagnostics import render_diagnostics
 from ..plugin_utils.report.secrets import Secrets
 from ..plugin_utils.report.stored import learn_state, render_objects, stored_value, visible
+from ..plugin_utils.state.locking import force_unlock
 from ..plugin_utils.state.model import Slot, State
 from ..plugin_utils.state.store import Store, explained
 
@@ -33,7 +34,7 @@ _NEEDS = {
     "untaint": ("address",),
     "unlock": (),
 }
-_ALSO_TAKES = {"list": ("address", "id"), "import": ("variables", "variables_files")}
+_ALSO_TAKES = {"unlock": ("id",), "list": ("address", "id"), "import": ("variables", "variables_files")}
 
 
 class ActionModule(ControllerAction):
@@ -43,8 +44,9 @@ class ActionModule(ControllerAction):
     def act(self, arguments: dict[str, Any], task_vars: Mapping[str, Any]) -> dict[str, Any]:
         _refuse_unused_options(arguments)
         secrets = Secrets()
+        folder = self.path(arguments["project_path"])
         settings = Settings(
-            self.path(arguments["project_path"]),
+            folder,
             self.environment(),
             arguments["workspace"],
             arguments["state_file"] and Path(arguments["state_file"]).expanduser(),
@@ -52,6 +54,7 @@ class ActionModule(ControllerAction):
             lock=arguments["lock"],
             lock_timeout=arguments["lock_timeout"],
             learn_secret=secrets.learn,
+            backend=chosen_backend(folder, arguments.get),
         )
         project = Project(settings)
         try:
@@ -103,8 +106,10 @@ class _Command:
             ):
                 raise error("No such workspace", f'The workspace "{location.workspace}" does not exist.')
         if command == "unlock":
-            state_edits.clear_lock(storage)
-            return {}
+            environment = self._project.settings.environment
+            return {
+                "changed": force_unlock(storage, self._arguments["id"], environment, dry_run=self._checking)
+            }
         if command in ("list", "show"):
             state = Store(storage).state
             return self._list(state) if command == "list" else self._show(state)

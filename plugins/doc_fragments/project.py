@@ -13,6 +13,15 @@ options:
   state_file:
     description: A state file to read in place of the project's own. A relative path starts in the project.
     type: str
+  backend_config:
+    description: Settings for the configuration's C(backend) block. They win over O(backend_config_files).
+    type: dict
+  backend_config_files:
+    description:
+      - Files of such settings. Relative paths start in the project.
+      - They win over the file that E(TF_BACKEND_CONFIG_FILE) names.
+    type: list
+    elements: str
 """
 
     BINARY_PATH = r"""

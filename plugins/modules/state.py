@@ -21,7 +21,7 @@ options:
       - V(remove) forgets modules, resources or instances, without destroying them.
       - V(import) takes the existing object O(id) into the state. The configuration must declare O(address).
       - V(taint) marks instances for replacement at the next apply, and V(untaint) takes that mark away.
-      - V(unlock) clears what a run that died left of its lock. It fails while a live run holds the lock.
+      - V(unlock) breaks the lock whose id is O(id). Without that id it fails, and names the holder.
     type: str
     default: list
     choices: [list, show, move, remove, import, taint, untaint, unlock]
@@ -34,7 +34,9 @@ options:
     description: The new address, for V(move).
     type: str
   id:
-    description: For V(import), the id as the resource type spells it. For V(list), the id to look for.
+    description:
+      - For V(import), the id as the resource type spells it.
+      - For V(list), the id to look for, and for V(unlock), that of the lock.
     type: str
   variables:
     description: Values of the root module's variables, for V(import).

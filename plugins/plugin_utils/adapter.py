@@ -20,6 +20,7 @@ from ansible.module_utils.errors import UnsupportedError
 from ansible.plugins.action import ActionBase
 
 from .lang.diagnostics import GroundworkError, did_you_mean, error
+from .state.awx import USER_VARIABLE
 from .state.model import State
 from .state.store import read_state
 
@@ -107,7 +108,18 @@ def chosen_state(folder: Path, option: Callable[[str], Any], environment: Mappin
         workspace=plain(option("workspace")),
         state_file=Path(state_file).expanduser() if state_file else None,
         environment=environment,
+        backend_settings=chosen_backend(folder, option),
     )
+
+
+def chosen_backend(folder: Path, option: Callable[[str], Any]) -> dict[str, object]:
+    """The settings in a plugin's `backend_config_files` and `backend_config` options."""
+    files, given = plain(option("backend_config_files")), plain(option("backend_config"))
+    if not files:
+        return dict(given or {})
+    from .config.backend import backend_settings
+
+    return backend_settings(folder, files, given)
 
 
 @contextmanager
@@ -126,6 +138,7 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
     """An action that does its work on the controller. Subclasses set ARGUMENTS and write `act`."""
 
     _requires_connection = False
+    _awx_user: str | None = None
 
     ARGUMENTS: ClassVar[Mapping[str, Any]] = {}
     # Such as required_if and mutually_exclusive.
@@ -143,6 +156,7 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
         """The process's environment under the `environment:` of the play, blocks and task. Null unsets."""
         given: dict[str, Any] = {}
         self._compute_environment_string(given)
+        given.setdefault(USER_VARIABLE, self._awx_user)
         return {
             str(name): str(value) for name, value in (os.environ | plain(given)).items() if value is not None
         }
@@ -156,6 +170,7 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
+        self._awx_user = plain(task_vars.get("awx_user_name"))
         try:
             self._refuse_to_leave_the_controller(task_vars)
             with _threads_kept_silent():

@@ -41,7 +41,10 @@ def init(invocation: Invocation) -> int:
         if arguments.switch("backend", True):
             migrate = arguments.switch("migrate-state") or arguments.switch("force-copy")
             project.location.initialise(
-                overrides, reconfigure=arguments.switch("reconfigure"), migrate=migrate
+                overrides,
+                reconfigure=arguments.switch("reconfigure"),
+                migrate=migrate,
+                lock_timeout=project.settings.lock_timeout if project.settings.lock else None,
             )
         project.record_init()
     for source, version in providers.items():
@@ -49,6 +52,13 @@ def init(invocation: Invocation) -> int:
             f"- {source.partition('/')[2]} is built in{f', standing in for {version}' if version else ''}"
         )
     invocation.say("Groundwork has been successfully initialized!")
+    return 0
+
+
+def get(invocation: Invocation) -> int:
+    project = open_project(invocation, invocation.parse({"update": Flag("Accepted; nothing is fetched")}))
+    with explained("initialise the folder"):
+        project.record_init()
     return 0
 
 
@@ -60,7 +70,9 @@ def require_init(project: Project) -> None:
 
 
 def validate(invocation: Invocation) -> int:
-    arguments = invocation.parse({"json": Flag("Print the result as JSON"), "no-tests": Flag("")})
+    arguments = invocation.parse(
+        {"json": Flag("Print the result as JSON"), "no-tests": Flag(""), "test-directory": Flag("", "PATH")}
+    )
     project = open_project(invocation, arguments)
     found: list[Diagnostic] = []
     try:

@@ -15,6 +15,7 @@ from .invocation import Invocation
 # Each is imported only when it is run: the file under cli/, its function, and what it does.
 COMMANDS = {
     "init": ("init", "init", "Check the modules and providers, and record the backend"),
+    "get": ("init", "get", "Check the modules"),
     "validate": ("init", "validate", "Check the configuration"),
     "plan": ("changes", "plan", "Show the changes that the configuration calls for"),
     "apply": ("changes", "apply", "Create or update infrastructure"),
@@ -30,17 +31,19 @@ COMMANDS = {
     "taint": ("state", "taint", "Mark an instance for replacement"),
     "untaint": ("state", "untaint", "Take that mark away"),
     "workspace": ("workspace", "workspace", "List, create, select or delete workspaces"),
-    "force-unlock": ("state", "force_unlock", "Clear what a run that died left of its lock"),
+    "force-unlock": ("state", "force_unlock", "Break the lock of a run that died"),
     "version": ("version", "version", "Show the version"),
     "lab": ("lab", "run", "Run a local cloud to try things on"),
 }
+_TERRAFORM_ONLY = ("fmt", "login", "logout", "metadata", "modules", "query", "stacks", "test")
 
 
 def main() -> int:
     # A run builds many objects and frees few, so frequent collections would only walk them again.
     gc.set_threshold(200_000, 20, 20)
-    invocation = Invocation(Path.cwd(), os.environ)
+    invocation = Invocation(Path(), os.environ)
     try:
+        invocation.started_in = invocation.folder = Path.cwd()
         return _run(invocation, sys.argv[1:])
     except GroundworkError as problem:
         invocation.report(problem.diagnostics)
@@ -48,6 +51,9 @@ def main() -> int:
         invocation.report(error("Interrupted").diagnostics)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as problem:
+        cause = ": ".join(filter(None, (problem.strerror, problem.filename and str(problem.filename))))
+        invocation.report(error("The system refused", f"{cause or problem}.").diagnostics)
     return 1
 
 
@@ -59,6 +65,8 @@ def _run(invocation: Invocation, words: list[str]) -> int:
         print(_usage())
         return 0 if words else 1
     name = "version" if name in ("-version", "--version", "-v") else name
+    if name in _TERRAFORM_ONLY:
+        raise error("Unsupported command", f'Groundwork has no "{name}". Use Terraform for it.')
     if name not in COMMANDS:
         raise error(
             "Unknown command", f'There is no command "{name}".{did_you_mean(name, COMMANDS)}\n\n{_usage()}'

@@ -11,6 +11,7 @@ from ..config.addresses import parse_address, parse_target
 from ..engine import state_edits
 from ..lang.diagnostics import Diagnostic, error
 from ..report.style import harmless
+from ..state import locking
 from ..state.backends.interface import Storage
 from ..state.files import write_private
 from ..state.format import decode_state, encode_state
@@ -51,9 +52,13 @@ def _storage(invocation: Invocation, file: Path | None) -> Storage:
 
 @contextmanager
 def _opened(invocation: Invocation, arguments: Arguments, file: Path | None) -> Iterator[Store]:
-    storage, locking = _storage(invocation, file), arguments.switch("lock", True)
-    with locked(storage, invocation.command, lock_timeout(arguments)) if locking else nullcontext():
-        yield Store(storage)
+    storage, lock = _storage(invocation, file), arguments.switch("lock", True)
+    with (
+        locked(storage, invocation.command, lock_timeout(arguments), invocation.environment)
+        if lock
+        else nullcontext()
+    ):
+        yield Store(storage, invocation.folder)
 
 
 @contextmanager
@@ -210,7 +215,9 @@ def import_(invocation: Invocation) -> int:
 
 
 def force_unlock(invocation: Invocation) -> int:
-    invocation.parse({"force": Flag("Accepted; nothing is asked")}, "LOCK_ID", 1, 1)
+    arguments = invocation.parse({"force": Flag("Accepted; nothing is asked")}, "LOCK_ID", 1, 1)
     storage = _storage(invocation, None)
-    state_edits.clear_lock(storage)
-    raise error("The state is not locked", f"A lock on {storage.name} ends with the process that took it.")
+    if not locking.force_unlock(storage, arguments.positional[0], invocation.environment):
+        raise error("The state is not locked", f"Nobody holds the lock on {storage.name}.")
+    invocation.say("The state has been successfully unlocked!")
+    return 0

@@ -39,7 +39,7 @@ def _location(invocation: Invocation) -> Location:
 
 def _locked(invocation: Invocation, arguments: Arguments, storage: Storage) -> AbstractContextManager[None]:
     return (
-        locked(storage, invocation.command, lock_timeout(arguments))
+        locked(storage, invocation.command, lock_timeout(arguments), invocation.environment)
         if arguments.switch("lock", True)
         else nullcontext()
     )

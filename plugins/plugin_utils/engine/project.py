@@ -14,10 +14,13 @@ from ..config.loader import load_configuration
 from ..config.model import Configuration, Variable
 from ..config.settings import BUILTIN_SOURCE
 from ..config.variables import Input, collect_values, fit, settle_values
+from ..lang.codec import from_json, type_from_json
 from ..lang.diagnostics import Diagnostic, error
-from ..lang.values import Value, same
+from ..lang.values import SENSITIVE, Value, mark, same
 from ..providers.interface import Surroundings
+from ..state.awx import require_lasting
 from ..state.location import Location
+from ..state.remote import read_outputs
 from ..state.store import Store, explained, locked
 from .applying.applier import apply_plan
 from .initialised import initialised, record_initialised
@@ -49,6 +52,8 @@ class Settings:
     observer: Observer = field(default_factory=Observer)
     # Shown values that may hold secrets before anything is said about them, so that it can redact by value.
     learn_secret: Callable[[Value], None] = lambda value: None
+    # They complete the backend block.
+    backend: Mapping[str, object] = field(default_factory=dict)
 
 
 class Project:
@@ -60,12 +65,16 @@ class Project:
         self.settings = settings
         with explained("read the project"):
             self.location = Location(
-                settings.folder, settings.environment, settings.workspace, settings.state_file
+                settings.folder,
+                settings.environment,
+                settings.workspace,
+                settings.state_file,
+                settings.backend,
             )
         # What has been read so far, for showing the source of an error.
         self.files = Files(settings.folder)
         self.runtime = Runtime(
-            Surroundings(settings.folder, settings.environment),
+            Surroundings(settings.folder, settings.environment, self._remote_outputs),
             self.location.workspace,
             str(settings.started_in or settings.folder),
             settings.observer,
@@ -73,6 +82,21 @@ class Project:
             parallelism=settings.parallelism,
         )
         self._program: Program | None = None
+
+    def _remote_outputs(
+        self, backend: str, config: Mapping[str, object], workspace: str
+    ) -> dict[str, Value] | None:
+        """As in Terraform, a sensitive output arrives unmarked. It is still hidden by its value."""
+        stored = read_outputs(backend, config, workspace, self.settings.folder, self.settings.environment)
+        if stored is None:
+            return None
+        values = {
+            name: from_json(output.value, type_from_json(output.type)) for name, output in stored.items()
+        }
+        for name, value in values.items():
+            if stored[name].sensitive:
+                self.settings.learn_secret(mark(value, SENSITIVE))
+        return values
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -116,8 +140,13 @@ class Project:
         """The state, locked until the block ends."""
         with explained("read the project"):
             storage = self.location.storage()
-        with locked(storage, operation, self.settings.lock_timeout) if self.settings.lock else nullcontext():
-            yield Store(storage)
+        settings = self.settings
+        with (
+            locked(storage, operation, settings.lock_timeout, settings.environment)
+            if settings.lock
+            else nullcontext()
+        ):
+            yield Store(storage, settings.folder)
 
     def plan(self, store: Store, options: PlanOptions) -> Plan:
         """Changes nothing, in the cloud or in the stored state."""
@@ -141,6 +170,7 @@ class Project:
 
     def apply(self, plan: Plan, store: Store) -> list[Diagnostic]:
         """Returns the warnings. The new state is `store.state`, also after an error."""
+        require_lasting(store.storage, self.settings.environment)
         with self.runtime.interrupts.on_signals():
             return apply_plan(plan, self.program(plan.configuration), self.runtime, store)
 
@@ -157,8 +187,12 @@ class Project:
         explicit = collect_values(root, settings.folder, {}, settings.inputs, [], automatic=False)
         for name, variable in root.variables.items():
             item = given.get(name)
+            if name in plan.unsaved_variables and item is None:
+                detail = f'The plan was made with a value of the ephemeral "{name}". Give it again.'
+                raise error("No value for required variable", detail, variable.span)
             if variable.ephemeral:
                 plan.variables[name] = fit(variable, item.value if item else None, None)
+                settings.learn_secret(plan.variables[name])
             elif name in explicit and not same(
                 fit(variable, explicit[name].value, None), plan.variables[name]
             ):

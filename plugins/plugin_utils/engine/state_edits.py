@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ..config.addresses import MANAGED, Address, Target
 from ..lang.diagnostics import did_you_mean, error
-from ..state.backends.interface import Storage
 from ..state.model import Slot, State
-from ..state.store import locked
 from .planning.moves import relocated
 
 # Beyond this many addresses, looking for a similar one takes too long.
@@ -131,9 +129,3 @@ def _drop_dependencies(state: State, blocks: set[str]) -> None:
         if not freed.isdisjoint(stored.dependencies):
             kept = tuple(name for name in stored.dependencies if name not in freed)
             state.objects[slot] = stored._replace(dependencies=kept)
-
-
-def clear_lock(storage: Storage) -> None:
-    """A lock ends with its process, and leaves only a record to clear. One that is still held is an error."""
-    with locked(storage, "force-unlock"):
-        pass

@@ -7,7 +7,7 @@ all others run on the engine's thread and must not wait.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from threading import Event
 from typing import NamedTuple, Protocol
 
 from ..lang.diagnostics import Diagnostic, GroundworkError, error
-from ..lang.values import Object, ValuePath
+from ..lang.values import Object, Value, ValuePath
 from .schema import Body
 
 
@@ -154,6 +154,8 @@ class Surroundings:
 
     folder: Path
     environment: Mapping[str, str]
+    # Given a backend's type and settings and a workspace: that state's outputs, or None if there is no state.
+    remote_outputs: Callable[[str, Mapping[str, object], str], Mapping[str, Value] | None] = lambda *_: None
 
 
 class Provider:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from itertools import groupby
 
 from ..config.addresses import DATA, MANAGED, Address, module_text, parse_target
@@ -142,6 +143,11 @@ def encode_state(state: State) -> bytes:
         *(f"{dumps(key)}: {dumps(value)}" for key, value in state.extra.items()),
     ]
     return ("{\n  " + ",\n  ".join(fields) + "\n}\n").encode()
+
+
+def empty_state() -> bytes:
+    """What makes a workspace exist in a remote backend."""
+    return encode_state(State(str(uuid.uuid4())))
 
 
 def _encode_resource(state: State, keyless: Address, slots: list[Slot]) -> str:

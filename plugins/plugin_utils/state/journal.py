@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..config.addresses import Address, parse_address
 from ..lang import codec
@@ -12,10 +13,24 @@ from .format import MALFORMED, object_from_json, object_to_json
 from .model import Intent, Json, Slot, State, StoredObject
 
 VERSION = 1
+# The field of the state that holds the journal where nothing can be kept beside it.
+_CARRIED = "groundwork_journal"
 
 
-def header(state: State) -> Json:
-    return {"journal": VERSION, "lineage": state.lineage, "serial": state.serial}
+def opening(state: State) -> list[Json]:
+    """The first records of a written state's journal: the header, and what the state cannot hold."""
+    header = {"journal": VERSION, "lineage": state.lineage, "serial": state.serial}
+    return [header, *(intend_record(address, intent) for address, intent in state.intents.items())]
+
+
+def packed(state: State) -> State:
+    """The state with its intents in a field of its own, so that one document holds everything."""
+    return replace(state, extra={**state.extra, _CARRIED: opening(state)}) if state.intents else state
+
+
+def unpack(state: State, name: str) -> None:
+    if (records := state.extra.pop(_CARRIED, None)) is not None:
+        replay(state, encode(records if isinstance(records, list) else [records]), name)
 
 
 def put_record(slot: Slot, stored: StoredObject) -> Json:

@@ -69,6 +69,10 @@ class State:
     extra: dict[str, Json] = field(default_factory=dict)
     resource_extra: dict[Address, dict[str, Json]] = field(default_factory=dict)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.objects or self.outputs or self.intents)
+
     def put(self, slot: Slot, stored: StoredObject) -> None:
         """Record an object. A current one settles the intent to create it."""
         self.objects[slot] = stored

@@ -34,6 +34,8 @@
     project_path: "{{ provision_folder }}"
     workspace: "{{ groundwork_workspace | default(omit) }}"
     state_file: "{{ groundwork_state_file | default(omit) }}"
+    backend_config: "{{ groundwork_backend_config | default(omit) }}"
+    backend_config_files: "{{ groundwork_backend_config_files | default(omit) }}"
     groundwork_groups: "{{ groundwork_groups | default(omit) }}"
     groundwork_ssh: "{{ groundwork_ssh | default(omit) }}"
     configure: "{{ [] if provision_destroying | bool else groundwork_configure | default(omit) }}"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import ssl
-import tempfile
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import partial
@@ -13,8 +12,10 @@ from itertools import count
 from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import SSLError
 
+from ... import web
 from ...lang.diagnostics import Diagnostic, error
 from ...lang.types import BOOL, NUMBER
+from ...proxies import proxy_from
 from ..interface import Operation, Provider, Surroundings
 from ..native import (
     NativeDataSource,
@@ -28,8 +29,6 @@ from ..native import (
     problem,
     required,
 )
-from ..proxies import proxy_from
-from . import web
 from .framework import STRING_MAP, at_most_one, together
 from .programs import as_text
 from .waiting import patiently
@@ -140,19 +139,12 @@ class Http(NativeDataSource):
 
     def _context(self, config: Record) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        web.secure(context, self._surroundings, not config["insecure"], config["ca_cert_pem"])
-        if config["client_cert_pem"] is not None:
-            # The ssl module takes a key only from a file. This one is private to the user.
-            with tempfile.NamedTemporaryFile("w", encoding="utf-8") as pair:
-                pair.write(f"{config['client_cert_pem']}\n{config['client_key_pem']}")
-                pair.flush()
-                try:
-                    context.load_cert_chain(pair.name, password="")
-                except ssl.SSLError:
-                    detail = "client_key_pem must be the unencrypted key of client_cert_pem, both in PEM."
-                    raise error(
-                        "Invalid client certificate", detail, attribute=("client_cert_pem",)
-                    ) from None
+        folder, environment = self._surroundings.folder, self._surroundings.environment
+        web.secure(context, folder, environment, not config["insecure"], config["ca_cert_pem"])
+        certificate = config["client_cert_pem"]
+        if certificate is not None and not web.identify(context, certificate, config["client_key_pem"]):
+            detail = "client_key_pem must be the unencrypted key of client_cert_pem, both in PEM."
+            raise error("Invalid client certificate", detail, attribute=("client_cert_pem",))
         return context
 
 

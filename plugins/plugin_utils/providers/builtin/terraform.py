@@ -1,12 +1,15 @@
-"""Terraform's own provider, with terraform_data."""
+"""Terraform's own provider, with terraform_data and terraform_remote_state."""
 
 from __future__ import annotations
 
 import uuid
+from collections.abc import Iterator
 
+from ...lang.codec import to_python
+from ...lang.diagnostics import Diagnostic, error
 from ...lang.types import DYNAMIC, STRING
-from ...lang.values import NULL, Null, Object, Refinements, Unknown, is_wholly_known, same, type_of
-from ..interface import Operation, Planned, Provider, ResourceType, Surroundings
+from ...lang.values import NULL, Keyed, Null, Object, Refinements, Unknown, is_wholly_known, same, type_of
+from ..interface import DataSource, Operation, Planned, Provider, ResourceType, Surroundings
 from ..schema import Attribute, Body
 
 _NEW_ID = Unknown(STRING, Refinements(not_null=True))
@@ -54,9 +57,45 @@ def _with_output(planned: Object) -> Object:
     return Object({**planned.items, "output": planned.items["input"]})
 
 
+class RemoteState(DataSource):
+    schema = Body(
+        {
+            "backend": Attribute(STRING, required=True),
+            "config": Attribute(DYNAMIC, optional=True),
+            "defaults": Attribute(DYNAMIC, optional=True),
+            "outputs": Attribute(DYNAMIC, computed=True),
+            "workspace": Attribute(STRING, optional=True),
+        }
+    )
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+
+    def validate(self, config: Object) -> Iterator[Diagnostic]:
+        for name, summary in (
+            ("config", "Invalid backend configuration"),
+            ("defaults", "Invalid default values"),
+        ):
+            if not isinstance(config.items[name], Keyed | Null | Unknown):
+                yield Diagnostic(summary, f'"{name}" must be an object.', attribute=(name,))
+
+    def read(self, config: Object, operation: Operation) -> Object:
+        backend, settings, workspace = (
+            to_python(config.items[name]) for name in ("backend", "config", "workspace")
+        )
+        outputs = self._surroundings.remote_outputs(backend, settings or {}, workspace or "default")
+        if outputs is None:
+            detail = "No stored state was found for the given workspace in the given backend."
+            raise error("Unable to find remote state", detail, attribute=("workspace",))
+        defaults = config.items["defaults"]
+        merged = {**(defaults.items if isinstance(defaults, Keyed) else {}), **outputs}
+        return Object({**config.items, "outputs": Object(merged)})
+
+
 class TerraformProvider(Provider):
     version = ""
 
     def __init__(self, surroundings: Surroundings) -> None:
         super().__init__(surroundings)
         self.resources = {"terraform_data": TerraformData()}
+        self.data_sources = {"terraform_remote_state": RemoteState(surroundings)}

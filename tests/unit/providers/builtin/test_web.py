@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.groundwork.infra.plugins.plugin_utils.providers.proxies import proxy_from
+from ansible_collections.groundwork.infra.plugins.plugin_utils.proxies import proxy_from
 from urllib3.util import parse_url
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from urllib3.util import Url, parse_url
 
+from .... import web
 from ....lang.diagnostics import error
+from ....proxies import proxy_from
 from ...interface import Surroundings
-from ...proxies import proxy_from
-from .. import web
 
 
 class _Recording(ssl.SSLContext):
@@ -29,7 +29,7 @@ class _Recording(ssl.SSLContext):
 def served_chain(address: str, verify: bool, proxy: str | None, surroundings: Surroundings) -> list[str]:
     """In PEM, the server's own first. For https, it is the server at the end of any redirects."""
     context = _Recording(ssl.PROTOCOL_TLS_CLIENT)
-    web.secure(context, surroundings, verify)
+    web.secure(context, surroundings.folder, surroundings.environment, verify)
 
     def proxy_for(url: Url) -> str | None:
         return proxy_from(surroundings.environment, url) if proxy is None else proxy

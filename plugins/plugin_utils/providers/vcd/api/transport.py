@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from ....lang.diagnostics import error
 from ..settings import Settings
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
 _TIMEOUTS = (15, 600)  # to connect, to read
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 
+logger = logging.getLogger(__name__)
+
 
 class Transport:
     def __init__(self, settings: Settings) -> None:
         import requests
         import urllib3
 
-        from ...proxies import proxy_from
+        from ....proxies import proxy_from
 
         self._origin = settings.origin
         self._session = requests.Session()
@@ -45,6 +48,9 @@ class Transport:
         parts = urlsplit(href)
         path = "/" + parts.path.lstrip("/")
         doing = f"{method} {self._origin}{path}"
+        if not {".", ".."}.isdisjoint(unquote(path).split("/")):
+            # HTTP resolves these, so deleting the metadata key ".." would delete its VM.
+            raise error("A request was not sent", f'{doing}: "." and ".." cannot be named in a URL.')
         url = self._origin + path + (f"?{parts.query}" if parts.query else "")
         try:
             response = self._session.request(
@@ -61,7 +67,12 @@ class Transport:
             # Its message would quote the proxy's password.
             raise error("Invalid vCD provider configuration", "The url or the proxy is malformed.") from None
         except requests.RequestException as failure:
+            logger.debug("%s %s: no answer", method, path)
             raise NoAnswer(doing, _root_cause(failure)) from None
+        # Never headers or bodies, which hold credentials.
+        logger.debug(
+            "%s %s: %d in %.3f s", method, path, response.status_code, response.elapsed.total_seconds()
+        )
         if response.status_code >= 300:
             raise failure_of(doing, response.status_code, response.content)
         return response

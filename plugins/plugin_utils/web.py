@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ssl
+import tempfile
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from urllib.parse import unquote, urljoin
 
 import urllib3
 from urllib3.util import Url, make_headers, parse_url
 
-from ...lang.diagnostics import error
-from ..interface import Surroundings
+from .lang.diagnostics import error
 
 CONNECT_SECONDS = 30
 # What a request or a handshake can raise.
@@ -20,7 +21,12 @@ _CREDENTIAL_HEADERS = ("Authorization", "Cookie")
 
 
 def secure(
-    context: ssl.SSLContext, surroundings: Surroundings, verify: bool, authorities: str | None = None
+    context: ssl.SSLContext,
+    project: Path,
+    environment: Mapping[str, str],
+    verify: bool,
+    authorities: str | None = None,
+    setting: str = "ca_cert_pem",
 ) -> None:
     if not verify:
         context.check_hostname = False
@@ -28,23 +34,36 @@ def secure(
         return
     context.hostname_checks_common_name = False
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    file, folder = (surroundings.environment.get(name) for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
+    file, folder = (environment.get(name) for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
     try:
         if authorities is not None:
             # Bundles often have comments in other scripts, and only ASCII is taken.
             context.load_verify_locations(cadata=authorities.encode("ascii", "ignore").decode())
             return
         if folder:
-            context.load_verify_locations(capath=surroundings.folder / folder)
+            context.load_verify_locations(capath=project / folder)
         if file:
-            context.load_verify_locations(surroundings.folder / file)
+            context.load_verify_locations(project / file)
         else:
             context.load_default_certs()
     except (OSError, ValueError):
-        source = "SSL_CERT_FILE" if authorities is None else "ca_cert_pem"
+        source = "SSL_CERT_FILE" if authorities is None else setting
         raise error(
             "Cannot load the certificate authorities", f"{source} gives no PEM certificate."
         ) from None
+
+
+def identify(context: ssl.SSLContext, certificate: str, key: str) -> bool:
+    """Present this client certificate. False if the key is not its own, or either is not PEM."""
+    # The ssl module takes a key only from a file. This one is private to the user.
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as pair:
+        pair.write(f"{certificate}\n{key}")
+        pair.flush()
+        try:
+            context.load_cert_chain(pair.name, password="")
+        except ssl.SSLError:
+            return False
+    return True
 
 
 def send(
@@ -69,8 +88,8 @@ def send(
         if not f".{url.host}".endswith(f".{first.host}"):
             for name in _CREDENTIAL_HEADERS:
                 sent.discard(name)
-        with _pool(proxy_for(url), context) as pool:
-            response = pool.request(
+        with pool(proxy_for(url), context) as connections:
+            response = connections.request(
                 method,
                 url.url,
                 body=content,
@@ -88,7 +107,7 @@ def send(
     raise ValueError(f"stopped after {_MAX_REDIRECTS} redirects")
 
 
-def _pool(proxy: str | None, context: ssl.SSLContext) -> urllib3.PoolManager:
+def pool(proxy: str | None, context: ssl.SSLContext) -> urllib3.PoolManager:
     if context.verify_mode == ssl.CERT_NONE:
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
     if not proxy:
