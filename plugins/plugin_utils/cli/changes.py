@@ -16,13 +16,18 @@ from ..state.store import Store
 from .flags import Arguments, Flag
 from .init import require_init
 from .invocation import Invocation
-from .options import LOCK_FLAGS, VARIABLE_FLAGS, open_project
+from .options import BACKUP_FLAG, LOCK_FLAGS, VARIABLE_FLAGS, back_up, open_project
 
 _COMMON = {
     **LOCK_FLAGS,
     **VARIABLE_FLAGS,
     "target": Flag("Only this module or resource, and what goes with it; may be repeated", "ADDRESS"),
     "parallelism": Flag("At most this many operations at once", "N"),
+    "json": Flag("", instead="Save a plan with -out, and read it with show -json."),
+}
+_WRITING = {
+    **BACKUP_FLAG,
+    "state-out": Flag("", instead="Copy the state, and name the copy with -state."),
 }
 _REFRESH = {"refresh": Flag("With =false, do not check the state against the cloud")}
 _PLANNING = {
@@ -41,6 +46,7 @@ def plan(invocation: Invocation) -> int:
             **_PLANNING,
             "out": Flag("Save the plan, for apply", "PATH"),
             "detailed-exitcode": Flag("Exit with 2 when there are changes"),
+            "generate-config-out": Flag("", instead="Write a resource block for each import block."),
         }
     )
     options = _options(arguments)
@@ -60,7 +66,7 @@ def plan(invocation: Invocation) -> int:
 
 
 def apply(invocation: Invocation) -> int:
-    arguments = invocation.parse({**_PLANNING, **_APPROVE}, "[PLAN]", most=1)
+    arguments = invocation.parse({**_PLANNING, **_WRITING, **_APPROVE}, "[PLAN]", most=1)
     if not arguments.positional:
         return _plan_and_apply(invocation, arguments, _options(arguments), arguments.switch("auto-approve"))
     if _options(arguments) != PlanOptions():
@@ -74,17 +80,18 @@ def apply(invocation: Invocation) -> int:
     ):
         project.resume(saved, store)
         invocation.secrets.learn_plan(saved)
+        back_up(invocation, arguments, store.state)
         return _apply(invocation, project, progress, store, saved)
 
 
 def destroy(invocation: Invocation) -> int:
-    arguments = invocation.parse({**_COMMON, **_REFRESH, **_APPROVE})
+    arguments = invocation.parse({**_COMMON, **_REFRESH, **_WRITING, **_APPROVE})
     options = _options(arguments)._replace(mode=Mode.DESTROY)
     return _plan_and_apply(invocation, arguments, options, arguments.switch("auto-approve"))
 
 
 def refresh(invocation: Invocation) -> int:
-    arguments = invocation.parse(_COMMON)
+    arguments = invocation.parse({**_COMMON, **_WRITING})
     return _plan_and_apply(invocation, arguments, _options(arguments)._replace(mode=Mode.REFRESH_ONLY), True)
 
 
@@ -133,6 +140,7 @@ def _plan_and_apply(
         made = _show_plan(invocation, project, progress, store, options)
         if made.has_changes and not approved:
             _ask_for_approval(invocation, made)
+        back_up(invocation, arguments, store.state)
         return _apply(invocation, project, progress, store, made)
 
 

@@ -15,6 +15,8 @@ class Flag(NamedTuple):
     help: str
     # The name of its value in the help; empty for a switch.
     value: str = ""
+    # Set for one of Terraform's that is refused: what to do instead.
+    instead: str = ""
 
 
 class Arguments(NamedTuple):
@@ -35,6 +37,9 @@ class Arguments(NamedTuple):
 
 def parse_flags(words: Sequence[str], known: Mapping[str, Flag]) -> Arguments:
     parsed = Arguments([], [])
+    for number, word in enumerate(words, 1):
+        if word.encode(errors="replace").decode() != word:
+            raise error("Invalid option", f"Argument {number} is not UTF-8 text.")
     remaining = iter(words)
     for word in remaining:
         if word == "--":
@@ -49,6 +54,8 @@ def parse_flags(words: Sequence[str], known: Mapping[str, Flag]) -> Arguments:
             name, equals, value = word.removeprefix("-").removeprefix("-").partition("=")
             if name not in known:
                 raise error("Invalid option", f"There is no option -{name} here.{did_you_mean(name, known)}")
+            if known[name].instead:
+                raise error("Unsupported option", f"-{name} is not supported. {known[name].instead}")
             if not equals:
                 given = next(remaining, None) if known[name].value else "true"
                 if given is None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..config.model import Variable
     from ..engine.observer import Observer
     from ..engine.project import Project
+    from ..state.model import State
 
 STATE_FLAG = {"state": Flag("Use this state file", "PATH")}
 LOCK_FLAGS = {
@@ -21,6 +22,7 @@ LOCK_FLAGS = {
     "lock": Flag("With =false, do not lock the state"),
     "lock-timeout": Flag("How long to wait for the lock, such as 30s", "DURATION"),
 }
+BACKUP_FLAG = {"backup": Flag("Also keep the state as it was in this file", "PATH")}
 VARIABLE_FLAGS = {
     "var": Flag("Set a variable; may be repeated", "NAME=VALUE"),
     "var-file": Flag("Set variables from a file; may be repeated", "PATH"),
@@ -39,6 +41,16 @@ def lock_timeout(arguments: Arguments) -> float:
     if text != "0" and not re.fullmatch(f"(?:{_DURATION_PART})+", text):
         raise error("Invalid option", f"-lock-timeout takes a duration such as 30s or 5m, not {text!r}.")
     return sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_DURATION_PART, text))
+
+
+def back_up(invocation: Invocation, arguments: Arguments, state: State) -> None:
+    if (name := arguments.text("backup") or "-") != "-":
+        from ..state.files import write_private
+        from ..state.format import encode_state
+        from ..state.store import explained
+
+        with explained("write the backup"):
+            write_private(invocation.folder / name, encode_state(state))
 
 
 def open_project(invocation: Invocation, arguments: Arguments, observer: Observer | None = None) -> Project:

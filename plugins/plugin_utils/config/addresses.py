@@ -43,6 +43,14 @@ def unkeyed(path: ModulePath) -> ModuleAddress:
     return tuple([(name, None) for name in path])
 
 
+def shared_with(module: ModuleAddress, path: ModulePath) -> ModuleAddress:
+    """The deepest module instance round this one that is also round the module at `path`."""
+    depth = 0
+    while depth < min(len(module), len(path)) and module[depth][0] == path[depth]:
+        depth += 1
+    return module[:depth]
+
+
 class BlockAddress(NamedTuple):
     """A resource block, whatever instances it and its modules have."""
 

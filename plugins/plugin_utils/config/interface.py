@@ -9,7 +9,7 @@ from ..lang.scope import evaluate_constant
 from ..lang.static import map_items, type_constraint
 from ..lang.types import DYNAMIC, Type
 from ..lang.values import Null
-from .arguments import conditions, depends_on, provider_name, repetition
+from .arguments import conditions, depends_on, expression, provider_name, repetition
 from .layers import Content, Layers
 from .model import ModuleCall, Output, Variable
 
@@ -41,6 +41,7 @@ def read_variable(name: str, layers: Layers) -> Variable:
             raise error("Invalid default value for variable", detail, node.span) from None
         if isinstance(default, Null) and not nullable:
             raise error("Invalid default value for variable", "It is null, but nullable is false.", node.span)
+    content.flag("const")
     validations = conditions(content, "validation")
     for rule in validations:
         if not any(reference.names == ("var", name) for reference in rule.condition.references):
@@ -78,12 +79,17 @@ def read_output(name: str, layers: Layers) -> Output:
         content.text("deprecated"),
         depends_on(content),
         conditions(content, "precondition"),
+        content.attributes["deprecated"].span if "deprecated" in content.attributes else None,
     )
 
 
 def read_module_call(name: str, layers: Layers) -> ModuleCall:
     content = layers.content({})
     content.expect(content.attributes, {}, required=("source",))
+    for key in ("source", "version"):
+        if (found := expression(content, key)) and found.references:
+            detail = f"A module's {key} must be written out. Constant variables are not supported here."
+            raise error("Variables not allowed", detail, found.references[0].span)
     source, source_span = content.text("source"), content.attributes["source"].span
     if "version" in content.attributes and source.startswith(("./", "../")):
         detail = "Only a module from a registry has versions, and this one is a local folder."

@@ -16,7 +16,7 @@ from .layers import Layers
 from .model import Configuration, Module, ModuleCall, Resource
 from .refactoring import read_import, read_moved, read_removed
 from .resources import read_check, read_resource
-from .settings import provider_alias, read_provider, read_settings
+from .settings import check_version, provider_alias, read_provider, read_settings
 
 MAX_MODULE_DEPTH = 32
 MAX_MODULE_CALLS = 10_000
@@ -111,6 +111,8 @@ def _read_module(folder: str, top: TopLevel) -> Module:
             if block.type in _UNNAMED:
                 with problems:
                     _read_unnamed(block, module, bool(overriding), problems)
+    with problems:
+        check_version(module)
     for blocks in _with_overrides(top, problems):
         with problems:
             _read_named(blocks[0], Layers.of(*blocks), module)

@@ -51,6 +51,7 @@ class Output(NamedTuple):
     deprecated: str
     depends_on: list[Reference]
     preconditions: list[Condition]
+    deprecated_span: Span | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,6 +180,7 @@ class Import(NamedTuple):
     target_span: Span
     identifier: Expression
     for_each: Expression | None
+    provider: tuple[ProviderName, Span] | None
 
 
 @dataclass
@@ -192,6 +194,8 @@ class Module:
     calls: dict[str, ModuleCall] = field(default_factory=dict)
     providers: dict[ProviderName, ProviderBlock] = field(default_factory=dict)
     requirements: dict[str, Requirement] = field(default_factory=dict)
+    # Each constraint on the language's version.
+    required_versions: list[tuple[str, Span]] = field(default_factory=list)
     checks: dict[str, Check] = field(default_factory=dict)
     moved: list[Moved] = field(default_factory=list)
     removed: list[Removed] = field(default_factory=list)

@@ -7,7 +7,7 @@ from ..lang.expressions import Expression
 from ..lang.static import Attr, traversal
 from ..lang.syntax.tree import GetAttr, GetIndex, Node, Traversal, Variable
 from .addresses import MANAGED, Key, Target
-from .arguments import expression, unquoted
+from .arguments import expression, provider_name, unquoted
 from .layers import Layers
 from .model import Import, Moved, Removed
 from .resources import PROVISIONING_BLOCKS, read_provisioners
@@ -79,4 +79,6 @@ def read_import(layers: Layers) -> Import:
     if target is None or target.resource is None or target.resource[0] != MANAGED:
         raise error("Invalid import address", "Only a managed resource can be imported.", node.span)
     identifier = Expression(content.attributes["id"].expression)
-    return Import(tuple(steps), target, node.span, identifier, expression(content, "for_each"))
+    named = content.attributes.get("provider")
+    provider = (provider_name(named.expression), named.span) if named else None
+    return Import(tuple(steps), target, node.span, identifier, expression(content, "for_each"), provider)

@@ -29,12 +29,8 @@ def read_settings(block: Block, module: Module, *, overriding: bool) -> None:
     content = Layers.of(block).read(("required_version", "experiments", "language"), SETTINGS_BLOCKS)
     if "required_version" in content.attributes:
         constraint, span = content.text("required_version"), content.attributes["required_version"].span
-        if not meets(TERRAFORM_VERSION, constraint, span):
-            raise error(
-                "Unsupported Terraform Core version",
-                f'The configuration requires "{constraint}", and this language is {TERRAFORM_VERSION}.',
-                span,
-            )
+        kept = [] if overriding else module.required_versions
+        module.required_versions = [*kept, (constraint, span)]
     if "experiments" in content.attributes and list_items(content.attributes["experiments"].expression):
         raise error(
             "Unsupported experiment", "No experiment is available.", content.attributes["experiments"].span
@@ -48,6 +44,13 @@ def read_settings(block: Block, module: Module, *, overriding: bool) -> None:
                     attribute.span,
                 )
             module.requirements[name] = _requirement(attribute)
+
+
+def check_version(module: Module) -> None:
+    for constraint, span in module.required_versions:
+        if not meets(TERRAFORM_VERSION, constraint, span):
+            detail = f'The configuration requires "{constraint}", and this language is {TERRAFORM_VERSION}.'
+            raise error("Unsupported Terraform Core version", detail, span)
 
 
 def meets(version: str, constraint: str, span: Span) -> bool:

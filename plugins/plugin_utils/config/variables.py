@@ -111,6 +111,8 @@ def _read_file(folder: Path, name: str) -> Iterator[Given]:
 
 
 def parse_text(variable: Variable, text: str) -> Given:
+    if text.encode(errors="replace").decode() != text:
+        raise error("Invalid value for input variable", f"The text for var.{variable.name} is not UTF-8.")
     if variable.type in (None, STRING, NUMBER, BOOL):
         return Given(variable.name, text)
     try:

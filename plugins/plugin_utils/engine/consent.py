@@ -22,8 +22,13 @@ def unconsented(plan: Plan, allowed: Sequence[AddressPattern]) -> list[Change]:
 
 
 def require_consent(plan: Plan, allowed: Sequence[AddressPattern]) -> None:
-    if refused := unconsented(plan, allowed):
-        listing = "".join(f"\n  {_VERBS.get(change.action, 'replace')} {change.slot}" for change in refused)
+    lines = [f"{_VERBS.get(change.action, 'replace')} {change.slot}" for change in unconsented(plan, allowed)]
+    lines += [
+        f"lose {address} with {parent}"
+        for address, parent in plan.casualties
+        if not any(pattern.matches(address) for pattern in allowed)
+    ]
+    if listing := "".join(f"\n  {line}" for line in lines):
         raise error(
             "The plan would destroy data",
             f"Nothing was changed. These can hold data:{listing}\n\n"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from ..config.addresses import Address, Target, parse_address, parse_target
+from ..config.addresses import DATA, Address, Target, parse_address, parse_target
 from ..config.model import Configuration
 from ..config.providers import ProviderAddress
 from ..lang.diagnostics import Diagnostic, error
@@ -102,6 +102,13 @@ class Change:
     settled: bool = False
 
 
+class Casualty(NamedTuple):
+    """An object with data that the plan does not delete, but that is lost with what it is in."""
+
+    address: Address
+    parent: Address
+
+
 class OutputChange(NamedTuple):
     action: Action
     # Unmarked. None where there is no value.
@@ -133,6 +140,11 @@ class PlanOptions(NamedTuple):
             raise error("Incompatible plan options", "A refresh-only plan must refresh, and cannot destroy.")
         if options.replace and mode != Mode.NORMAL:
             raise error("Incompatible plan options", "A destroy or refresh-only plan replaces nothing.")
+        for address in options.replace:
+            if address.mode == DATA:
+                raise error(
+                    "Invalid force-replace address", f"{address} is only read, so it is never replaced."
+                )
         return options
 
 
@@ -154,6 +166,9 @@ class Plan:
     # What refresh found changed outside: updates and deletes.
     drift: list[Change] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
+    casualties: list[Casualty] = field(default_factory=list)
+    # Of a saved plan: the ephemeral variables that were given a value, which it does not hold.
+    unsaved_variables: list[str] = field(default_factory=list)
     warnings: list[Diagnostic] = field(default_factory=list)
 
     @property

@@ -9,14 +9,15 @@ from typing import Any
 from ..config.addresses import parse_address, parse_target
 from ..config.files import Files
 from ..config.loader import load_configuration
+from ..config.model import Variable
 from ..config.providers import ProviderAddress
 from ..lang import codec
 from ..lang.diagnostics import Diagnostic, error
-from ..lang.values import List, Map, Marked, Null, Object, Set, Tuple, Unknown, Value, mark
+from ..lang.values import List, Map, Marked, Null, Object, Set, Tuple, Unknown, Value, mark, same, unmark_deep
 from ..state.files import write_private
 from ..state.format import MALFORMED, encode_state, state_from_json
 from ..state.model import Json, Slot
-from .plan import Action, Change, Mode, Order, OutputChange, Plan, PlanOptions, Reason, Step
+from .plan import Action, Casualty, Change, Mode, Order, OutputChange, Plan, PlanOptions, Reason, Step
 
 VERSION = 1
 _PLAIN_FIELDS = (
@@ -45,6 +46,12 @@ def save_plan(plan: Plan, path: Path) -> None:
         "variables": {
             name: _pack(value) for name, value in plan.variables.items() if not declared[name].ephemeral
         },
+        "unsaved_variables": [
+            name
+            for name, value in plan.variables.items()
+            if declared[name].ephemeral and not _is_default(declared[name], value)
+        ],
+        "casualties": [list(map(str, casualty)) for casualty in plan.casualties],
         "state": encode_state(plan.state).decode(),
         "changes": list(map(_pack_change, plan.changes)),
         "drift": list(map(_pack_change, plan.drift)),
@@ -58,6 +65,10 @@ def save_plan(plan: Plan, path: Path) -> None:
         write_private(path, codec.dumps(document).encode())
     except OSError as problem:
         raise error("Failed to write the plan file", f"{problem.strerror}: {path}.") from None
+
+
+def _is_default(variable: Variable, value: Value) -> bool:
+    return variable.default is not None and same(unmark_deep(value)[0], variable.default)
 
 
 def load_plan(path: Path, folder: Path) -> Plan:
@@ -97,6 +108,8 @@ def _unpack_plan(document: Json, folder: Path) -> Plan:
         },
         list(map(_unpack_change, document["drift"])),
         [Order(_unpack_step(first), _unpack_step(then), why) for first, then, why in document["orders"]],
+        [Casualty(*map(parse_address, pair)) for pair in document["casualties"]],
+        list(document["unsaved_variables"]),
         [Diagnostic(summary, detail, warning=True) for summary, detail in document["warnings"]],
     )
 

@@ -52,6 +52,12 @@ def step_waits(changes: Iterable[Change], state: State) -> Waits:
     return waits
 
 
+def deletes_early(change: Change, waits: Waits) -> bool:
+    return Barrier("users deleted early", str(change.slot.address.block)) in waits.get(
+        Step(change.slot, True), ()
+    )
+
+
 def _needs(block: str, group: list[Change], configured: dict[str, tuple[str, ...]], state: State) -> set[str]:
     """What the old objects depend on, by state and by the configuration. Where they conflict, the latter."""
     remembered = set().union(*{state.objects[change.slot].dependencies for change in group})

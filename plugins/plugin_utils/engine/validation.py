@@ -24,7 +24,7 @@ def validate(program: Program, runtime: Runtime, timestamp: str) -> list[Diagnos
         if isinstance(node, nodes.ProviderNode) and node.span:
             walk.scheduler.spawn(walk.settings_of(node))
     walk.run()
-    return [*program.configuration.warnings, *walk.warnings]
+    return [*program.warnings, *walk.warnings]
 
 
 class _ValidationWalk(Walk):

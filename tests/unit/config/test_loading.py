@@ -95,3 +95,25 @@ def test_version_constraints(constraint, expected):
 def test_lines_that_end_in_a_carriage_return_alone_are_not_read_as_one_comment(tmp_path):
     (tmp_path / "main.tf").write_bytes(b'# Machines\rresource "terraform_data" "a" {}\r')
     assert errors(Folder(tmp_path)) == ["main.tf:1 Invalid line ends"]
+
+
+def test_an_import_names_no_other_provider_than_its_resource(tmp_path):
+    folder = Folder(tmp_path).write(
+        'provider "random" { alias = "other" }\nresource "random_id" "r" { byte_length = 2 }\n'
+        'import {\n to = random_id.r\n id = "AAE"\n provider = random.other\n}'
+    )
+    assert errors(folder) == ["main.tf:6 Invalid import provider argument"]
+    folder.edit("= random.other", "= random").apply()
+    assert folder.addresses == ["random_id.r"]
+
+
+def test_a_value_that_nests_without_end_is_an_error(tmp_path):
+    chain = "".join(f"l{n + 1} = [local.l{n}]\n" for n in range(1200))
+    folder = Folder(tmp_path).write(f'locals {{\nl0 = 1\n{chain}}}\noutput "o" {{ value = local.l1200 }}')
+    with pytest.raises(GroundworkError, match="too deeply"):
+        folder.apply()
+
+
+def test_a_variable_that_is_not_text_is_refused(tmp_path):
+    folder = Folder(tmp_path, {"TF_VAR_v": "\udcff"}).write('variable "v" {}')
+    assert errors(folder) == ["None Invalid value for input variable"]

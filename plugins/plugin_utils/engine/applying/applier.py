@@ -24,9 +24,8 @@ def apply_plan(plan: Plan, program: Program, runtime: Runtime, store: Store) -> 
     steps = sum(
         (c.action in BUILDING and c.reason != Reason.CHECK) + (c.action in DELETING) for c in plan.changes
     )
-    known = all(value is None or is_wholly_known(value) for value in outputs.values())
     walk = None
-    if steps or (not known and plan.options.mode == Mode.NORMAL):
+    if steps or (plan.has_changes and plan.options.mode == Mode.NORMAL):
         walk = ApplyWalk(program, runtime, plan, store)
     try:
         if walk:

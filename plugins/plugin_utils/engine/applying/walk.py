@@ -7,7 +7,7 @@ from functools import partial
 
 from ...config.addresses import DATA, Address, ModuleAddress
 from ...lang.diagnostics import Diagnostic, GroundworkError, error
-from ...lang.values import Object, Value, ValuePath
+from ...lang.values import Object, Value, ValuePath, is_wholly_known
 from ...providers.interface import ResourceType
 from ...state.model import Slot, StoredObject
 from ...state.store import Store
@@ -17,12 +17,13 @@ from ..planning.lifecycle import with_ignored_changes
 from ..planning.targets import Targeting
 from ..program import nodes
 from ..program.program import Program
-from ..steps import Barrier, step_waits
+from ..steps import Barrier, deletes_early, step_waits
 from ..walk.conditions import after_change, before_change
 from ..walk.scheduler import Cell
 from ..walk.scope import ModuleInstance, Scope
 from ..walk.walk import Runtime, Walk
 from .consistency import first_difference
+from .former import former_settings
 from .operations import Operations, flush_or_stop
 from .provisioning import provision
 
@@ -38,6 +39,12 @@ class ApplyWalk(Walk):
         self._destroying = self.tolerates_unknown = plan.options.mode == Mode.DESTROY
         self._changes = {change.slot: change for change in plan.changes}
         self._waits = step_waits(plan.changes, plan.state)
+        early = [c for c in plan.changes if c.action in DELETING and deletes_early(c, self._waits)]
+        former = {
+            address: self.configured(address, settings)
+            for address, settings in former_settings(early, plan, program, runtime).items()
+        }
+        self._former_providers = {c.slot: former[c.provider] for c in early if c.provider in former}
         for order in plan.orders:
             self._waits[order.then].append(order.first)
         self._steps: dict[Step | Barrier, Cell[None]] = {}
@@ -94,7 +101,7 @@ class ApplyWalk(Walk):
             await self._turn(step)
         before_change(node, scope)
         if change.action == Action.READ:
-            value = await self.read_data(node, slot, *self.arguments(node, scope))
+            value = await self.read_data(node, slot, *self._final_arguments(node, scope))
             self._store.put(slot, objects.encode(value, node.kind, StoredObject(node.provider_text, {})))
         else:
             value = await self._build(node, scope, change)
@@ -123,6 +130,16 @@ class ApplyWalk(Walk):
             self._store.put(slot, self._store.state.objects[slot]._replace(tainted=False))
         return value
 
+    def _final_arguments(self, node: nodes.ResourceNode, scope: Scope) -> tuple[Object, list[ValuePath]]:
+        config, sensitive = self.arguments(node, scope)
+        for name, value in config.items.items():
+            if not is_wholly_known(value):
+                detail = (
+                    f'"{name}" refers to an instance that does not exist, and that the targets leave out.'
+                )
+                raise error("An argument is still unknown", detail, attribute=(name,))
+        return config, sensitive
+
     def _final_plan(
         self, node: nodes.ResourceNode, scope: Scope, kind: ResourceType, change: Change
     ) -> tuple[Object, list[ValuePath]]:
@@ -131,12 +148,15 @@ class ApplyWalk(Walk):
         approved = objects.plain(change.after)
         if change.settled:
             return approved, objects.sensitive_paths(change.after)
-        config, sensitive = self.arguments(node, scope)
+        config, sensitive = self._final_arguments(node, scope)
         prior = objects.plain(change.before) if change.action == Action.UPDATE else None
         if prior:
             config = with_ignored_changes(node.block.lifecycle, kind.schema, prior, config)
         final = kind.plan(prior, config)
         path = final.replace[0] if final.replace else first_difference(approved, final.value)
+        if path is None and final.wipes and not change.wipes:
+            detail = "The update turns out to erase what the object holds, so it was left alone. Plan again."
+            raise error("The plan is out of date", detail)
         if path is not None:
             raise error(
                 "The plan is out of date",
@@ -151,7 +171,8 @@ class ApplyWalk(Walk):
         await self._turn(Step(change.slot, True))
         slot = Slot(address, self._deposed.get(change.slot, change.slot.deposed))
         try:
-            kind = await self.resource_type(change.provider, address.type)
+            provider = self._former_providers.get(change.slot) or await self.provider(change.provider)
+            kind = provider.resources[address.type]
             declared = node.provisioners if node else self.program.removed_provisioners.get(address.block, [])
             provisioners = [step for step in declared if step.block.on_destroy]
             if provisioners and not slot.deposed and not old.tainted:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import networkx
 
 from ...lang.diagnostics import Diagnostic
-from ..plan import Change, Order, Step
-from ..steps import step_waits
+from ..plan import DELETING, Change, Order, Step
+from ..steps import deletes_early, step_waits
 from ..walk.scheduler import Cell
 from .walk import PlanWalk
 
@@ -61,7 +61,8 @@ def _by_kind(chain: list[Link]) -> list[Link]:
 def _dependencies(changes: Sequence[Change], walk: PlanWalk) -> _Graph:
     """The waits that the walk recorded, which apply will repeat, and those of the steps."""
     graph: _Graph = networkx.DiGraph()
-    for waiting, awaited in step_waits(changes, walk.state).items():
+    waits = step_waits(changes, walk.state)
+    for waiting, awaited in waits.items():
         graph.add_edges_from((waiting, other) for other in awaited)
     pending: list[Cell[Any]] = []
     for change in changes:
@@ -71,7 +72,7 @@ def _dependencies(changes: Sequence[Change], walk: PlanWalk) -> _Graph:
             graph.add_edge(cell, Step(change.slot))
             graph.add_edges_from((Step(change.slot), needed) for needed in cell.needs)
             pending += cell.needs
-        if change.before is not None:
+        if change.action in DELETING and not deletes_early(change, waits):
             graph.add_edge(Step(change.slot, True), provider := walk.provider(change.provider))
             pending.append(provider)
     seen = {walk.declared[change.slot.address] for change in changes if change.after is not None}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from ...config.addresses import Address
+from ...config.addresses import Address, Key
 from ...config.model import Lifecycle, Trigger
 from ...lang.diagnostics import error
 from ...lang.values import Keyed, List, Map, Null, Object, Tuple, Value, ValuePath, same, type_of
@@ -63,7 +63,7 @@ def triggering(trigger: Trigger, scope: Scope, changes: Mapping[Slot, Change]) -
     """The instance whose planned change fires a trigger."""
     reference = trigger.reference
     expansion: Expansion = scope.module.cells[reference.names].value
-    keys = list(expansion.members)
+    keys: Iterable[Key] = expansion.members
     if reference.selector:
         keys = [expansion.pick(reference, reference.selector.evaluate(scope))]
         if keys == [None]:

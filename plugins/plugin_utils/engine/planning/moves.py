@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...config.addresses import MANAGED, Address, ModulePath, Target, module_path
@@ -44,7 +44,7 @@ class _Statement(NamedTuple):
     block: Moved
 
     def apply(self, address: Address) -> Address | None:
-        if module_path(address.module[: len(self.path)]) != self.path or address.mode != MANAGED:
+        if address.mode != MANAGED:
             return None
         return relocated(address, self.block.source, self.block.destination, len(self.path))
 
@@ -64,6 +64,7 @@ class Moves:
             for end in (block.source, block.destination)
             if end.resource
         }
+        self._by_source = {(s.path, s.block.source): s for s in self._statements}
         self._check_statements()
 
     def _check_statements(self) -> None:
@@ -88,19 +89,14 @@ class Moves:
                 problems.add(
                     "Resource type mismatch", f"{ends[0][1]} cannot become {ends[1][1]}.", block.span
                 )
-        for (path, start), block in by_source.items():
-            following: Moved | None = block
-            for _ in by_source:
-                following = following and by_source.get((path, following.destination))
-                if following is None:
-                    break
-                if following.source == start:
-                    problems.add(
-                        "Cyclic dependency in move statements",
-                        f"{start} would be moved back to itself.",
-                        block.span,
-                    )
-                    break
+        followed: dict[tuple[ModulePath, Target], int] = {}
+        for number, place in enumerate(by_source):
+            while place in by_source and place not in followed:
+                followed[place] = number
+                place = (place[0], by_source[place].destination)
+            if followed.get(place) == number:
+                detail = f"{place[1]} would be moved back to itself."
+                problems.add("Cyclic dependency in move statements", detail, by_source[place].span)
         problems.check()
 
     def apply(self, state: State, warnings: list[Diagnostic]) -> dict[Address, Address]:
@@ -108,10 +104,10 @@ class Moves:
         present = dict.fromkeys(slot.address for slot in state.objects)
         routes = {old: route for old in present if (route := self._route(old))}
         former: dict[Address, Address] = {}
-        taken = present.keys() - routes.keys()
+        taken = set(present)
         # Those nearest to the end of a chain go first, making way for the rest.
         for old, route in sorted(routes.items(), key=lambda item: len(item[1])):
-            new = old
+            taken.remove(new := old)
             for stop in route:
                 if stop in taken:
                     detail = f"{new} could not move to {stop}, where an object already is."
@@ -133,9 +129,9 @@ class Moves:
 
     def _route(self, address: Address) -> list[Address]:
         route = []
-        remaining = list(self._statements)
-        while found := next(((s, new) for s in remaining if (new := s.apply(address))), None):
-            remaining.remove(found[0])
+        used: set[_Statement] = set()
+        while found := next((match for match in self._matches(address) if match[0] not in used), None):
+            used.add(found[0])
             route.append(address := found[1])
         if address.key in (None, 0) and address.block not in self._mentioned:
             module = self._modules.get(address.block.module)
@@ -145,24 +141,26 @@ class Moves:
                 route += [address._replace(key=wanted)] if wanted != address.key else []
         return route
 
-    def refuse_declared_sources(self, declared: Iterable[Address]) -> None:
+    def _matches(self, address: Address) -> Iterator[tuple[_Statement, Address]]:
+        """The narrowest first, so that a resource leaves a module before the module itself moves."""
         if not self._statements:
             return
+        module, path = address.module, module_path(address.module)
+        ends = [Target(module, address[1:4], key) for key in dict.fromkeys((address.key, None))]
+        for length in range(len(module), 0, -1):
+            name, own = module[length - 1]
+            ends += [Target((*module[: length - 1], (name, key))) for key in dict.fromkeys((own, None))]
+        for end in ends:
+            for depth in range(len(end.module), -1, -1):
+                statement = self._by_source.get((path[:depth], end._replace(module=end.module[depth:])))
+                if statement and (new := statement.apply(address)):
+                    yield statement, new
+
+    def refuse_declared_sources(self, declared: Iterable[Address]) -> None:
         for address in declared:
-            for statement in self._statements:
-                if statement.apply(address) and not _nests(statement.block):
-                    detail = (
-                        f"This says that {statement.block.source} moved, but {address} is still declared."
-                    )
-                    raise error("Moved object still exists", detail, statement.block.span)
-
-
-def _nests(block: Moved) -> bool:
-    """Whether a module moves into a module inside itself, so that its old address is rightly still in use."""
-    return (
-        not block.source.resource
-        and block.destination.module[: len(block.source.module)] == block.source.module
-    )
+            for (_, block), _ in self._matches(address):
+                detail = f"This says that {block.source} moved, but {address} is still declared."
+                raise error("Moved object still exists", detail, block.span)
 
 
 def _retyped(stored: StoredObject, slot: Slot, renamed: dict[Address, Address]) -> StoredObject:

@@ -7,11 +7,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ...config.addresses import MANAGED, Address
+from ...config.providers import ProviderAddress
 from ...lang.diagnostics import Diagnostic, Problems
 from ...lang.values import Unknown, Value
 from ...providers.interface import Placement, ResourceType
 from .. import objects
-from ..plan import CREATING, DELETING, Action, Change, Order, Step
+from ..plan import CREATING, DELETING, Action, Casualty, Change, Order, Step
 from .chains import Link, linked_in_order
 from .walk import PlanWalk
 
@@ -54,16 +55,46 @@ class Placements:
 
     def lost_with_their_parent(self) -> dict[Address, Address]:
         """Objects that the plan keeps although it deletes what they are in, each with that parent."""
-        deleted = {
-            item.identity: item.change
-            for item in self._old
-            if item.identity and item.change.action in DELETING
-        }
+        deleted = self._deleted()
         return {
             item.change.slot.address: deleted[item.parent].slot.address
             for item in self._old
             if item.parent in deleted and item.change.action in (Action.NO_OP, Action.UPDATE)
         }
+
+    def _deleted(self) -> dict[Key, Change]:
+        return {
+            item.identity: item.change
+            for item in self._old
+            if item.identity and item.change.action in DELETING
+        }
+
+    def casualties(self) -> list[Casualty]:
+        """What is inside a deleted object, and was forgotten or left out by the targets."""
+        deleted = self._deleted()
+        spared = [item for item in self._old if item.change.action == Action.FORGET]
+        spared += self._untargeted({change.provider.source: change.provider for change in deleted.values()})
+        found: list[Casualty] = []
+        while lost := [item for item in spared if item.parent in deleted]:
+            spared = [item for item in spared if item.parent not in deleted]
+            for item in lost:
+                if item.change.holds_data:
+                    found.append(Casualty(item.change.slot.address, deleted[item.parent or ()].slot.address))
+                if item.identity:
+                    deleted[item.identity] = item.change
+        return sorted(found, key=lambda casualty: casualty.address.order())
+
+    def _untargeted(self, providers: dict[str, ProviderAddress]) -> Iterator[_Placed]:
+        """Their own providers may not be configured, so each is placed by one of the same source."""
+        for slot, stored in self._walk.state.objects.items() if providers else ():
+            if slot.address.mode != MANAGED or slot in self._walk.changes:
+                continue
+            provider = providers.get(self._walk.refresher.provider_of(slot, stored).source)
+            kind = provider and self._walk.provider(provider).value.resources.get(slot.address.type)
+            if provider and kind:
+                before = objects.decode(slot, stored, kind)
+                change = Change(slot, Action.NO_OP, provider, before, before, holds_data=kind.holds_data)
+                yield from _placed(change, before, kind)
 
     def orders(self, changes: Sequence[Change], warnings: list[Diagnostic]) -> list[Order]:
         self._refuse_shared_slots()
@@ -128,7 +159,7 @@ def _part(part: Hashable) -> Hashable:
 
 
 def _group_key(item: _Placed) -> Key:
-    """Unknown parts with different origins may yet turn out equal, so they count only when nothing else does."""
+    """Unknown parts of different origins may yet be equal, so they count only when nothing else does."""
     parent = item.parent or ()
     name = parent[-1]
     if isinstance(name, _Pending) and name.origin and name.origin[0] != item.change.slot.address:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...config.addresses import DATA, Address
+from ...config.addresses import DATA, Address, Target, unkeyed
 from ...lang.diagnostics import Diagnostic, Problems, error
 from ...lang.equality import equals
 from ...lang.values import Null, Value
 from ...state.model import Slot
 from .. import objects
 from ..plan import DELETING, Action, Change, Mode, OutputChange, Plan, PlanOptions, Reason
-from ..program.graph import names_block
 from ..program.program import Program
 from ..walk.scope import Expansion
 from ..walk.walk import Runtime
@@ -36,6 +35,7 @@ def fill_plan(plan: Plan, program: Program, runtime: Runtime) -> None:
     # A replaced parent takes its children with it, which is known only once the parent has been planned.
     while lost := (placements := Placements(walk)).lost_with_their_parent():
         forced |= {child: Forced(Reason.PARENT_REPLACED, parent) for child, parent in lost.items()}
+        plan.warnings += walk.warnings
         imported = {slot: change.importing for slot, change in walk.changes.items()}
         walk = _walk(PlanWalk(program, runtime, plan, targeting, forced, False), plan, targeting)
         for slot, change in walk.changes.items():
@@ -48,6 +48,10 @@ def fill_plan(plan: Plan, program: Program, runtime: Runtime) -> None:
             change.reason = Reason.NO_MOVE_TARGET
     _check(plan, program, walk, targeting)
     plan.orders = placements.orders(plan.changes, plan.warnings)
+    plan.casualties = placements.casualties()
+    if listing := "".join(f"\n  {address}, in {parent}" for address, parent in plan.casualties):
+        detail = f"The plan does not delete these, but it deletes what they are in:{listing}"
+        plan.warnings.append(Diagnostic("More will be lost than the plan shows", detail, warning=True))
     plan.outputs = _output_changes(plan, program, walk)
     plan.warnings = list(dict.fromkeys([*plan.warnings, *walk.warnings]))
 
@@ -81,17 +85,21 @@ def _walk(walk: PlanWalk, plan: Plan, targeting: Targeting) -> PlanWalk:
         walk.refresher.start(slot)
     if mode != Mode.DESTROY:
         walk.start_everything()
+    elif plan.options.refresh and not plan.options.targets:
+        for name in plan.variables:
+            walk.root.cell(("var", name))
+    forgetting = _forgetting(walk.program)
 
     def plan_leftovers() -> None:
         for slot in covered:
             if mode == Mode.DESTROY or slot.deposed or slot.address not in walk.declared:
-                walk.scheduler.spawn(_plan_leftover(walk, plan, slot))
+                walk.scheduler.spawn(_plan_leftover(walk, plan, slot, forgetting))
 
     walk.run(plan_leftovers)
     return walk
 
 
-async def _plan_leftover(walk: PlanWalk, plan: Plan, slot: Slot) -> None:
+async def _plan_leftover(walk: PlanWalk, plan: Plan, slot: Slot, forgetting: set[Target]) -> None:
     address, mode = slot.address, plan.options.mode
     if address.mode == DATA:
         if mode != Mode.DESTROY:
@@ -113,7 +121,7 @@ async def _plan_leftover(walk: PlanWalk, plan: Plan, slot: Slot) -> None:
     )
     if mode == Mode.NORMAL and not slot.deposed:
         change.reason = _why_deleted(walk, address)
-    if node is None and _is_forgotten(walk.program, address):
+    if node is None and _is_forgotten(address, forgetting):
         change.action = Action.FORGET
     walk.changes[slot] = change
 
@@ -134,16 +142,21 @@ def _why_deleted(walk: PlanWalk, address: Address) -> Reason:
     )
 
 
-def _is_forgotten(program: Program, address: Address) -> bool:
-    block = address.block
-    for depth in range(len(block.module) + 1):
-        module = program.configuration.modules.get(block.module[:depth])
-        for removed in module.removed if module else ():
-            if not removed.destroy and names_block(
-                removed.target, block._replace(module=block.module[depth:])
-            ):
-                return True
-    return False
+def _forgetting(program: Program) -> set[Target]:
+    """What the removed blocks with `destroy = false` name, from the root."""
+    return {
+        removed.target._replace(module=unkeyed(path) + removed.target.module)
+        for path, module in program.configuration.modules.items()
+        for removed in module.removed
+        if not removed.destroy
+    }
+
+
+def _is_forgotten(address: Address, forgetting: set[Target]) -> bool:
+    module = unkeyed(address.block.module)
+    return Target(module, address[1:4]) in forgetting or any(
+        Target(module[:depth]) in forgetting for depth in range(1, len(module) + 1)
+    )
 
 
 def _check(plan: Plan, program: Program, walk: PlanWalk, targeting: Targeting) -> None:

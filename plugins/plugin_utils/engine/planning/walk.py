@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...config.addresses import DATA, MANAGED, Address, BlockAddress, ModuleAddress
+from ...config.addresses import DATA, MANAGED, Address, BlockAddress, ModuleAddress, shared_with
 from ...lang.diagnostics import Span, error
 from ...lang.values import Null, Object, Unknown, Value, is_wholly_known
 from ...providers.interface import Planned, ResourceType
@@ -56,6 +56,9 @@ class PlanWalk(Walk):
         self._forced = forced
         # Blocks with a change, under each module instance that contains the change.
         self._changing: set[tuple[ModuleAddress, BlockAddress]] = set()
+        self._imported: dict[nodes.Node, Cell[None]] = {}
+        # What each trigger that names a whole block found, which is the same for all who watch it.
+        self._triggered: dict[tuple[ModuleAddress, int], Address | None] = {}
         self._stored_keys: dict[tuple[object, ...], list[object]] = {}
         for slot in plan.state.objects:
             self._stored_keys.setdefault(slot.address[:4], []).append(slot.address.key)
@@ -69,6 +72,17 @@ class PlanWalk(Walk):
                 detail = f"{address} is already imported at {self.wanted_imports[address][1]}."
                 raise error("Duplicate import configuration", detail, node.span)
             self.wanted_imports[address] = identifier, node.block.target_span
+
+    async def expandable(self, node: nodes.Node, module: ModuleInstance) -> None:
+        await super().expandable(node, module)
+        if isinstance(node, nodes.ResourceNode) and node.imports:
+            if node not in self._imported:
+                self._imported[node] = self.scheduler.spawn(self._imports_into(node))
+            await self._imported[node]
+
+    async def _imports_into(self, node: nodes.ResourceNode) -> None:
+        for block in node.imports:
+            await self.root.cell(block.names)
 
     def expanded(self, node: nodes.ResourceNode, expansion: Expansion) -> None:
         module = expansion.module.address
@@ -91,8 +105,6 @@ class PlanWalk(Walk):
             return Unknown(node.kind.schema.type) if before is None else before
         kind = await self.resource_type(node.provider, address.type)
         change = node.change(slot, Action.NO_OP, before)
-        for block in node.imports:
-            await self.root.cell(block.names)
         if before is None and address in self.wanted_imports:
             change.importing = self.wanted_imports[address][0]
             change.before = await self.refresher.import_(
@@ -139,7 +151,10 @@ class PlanWalk(Walk):
         if self.state.objects[slot].tainted:
             return Forced(Reason.TAINTED)
         for trigger in node.block.lifecycle.replace_triggered_by:
-            if cause := triggering(trigger, scope, self.changes):
+            key = (slot.address.module, id(trigger))
+            if trigger.reference.selector or key not in self._triggered:
+                self._triggered[key] = triggering(trigger, scope, self.changes)
+            if cause := self._triggered[key]:
                 return Forced(Reason.TRIGGERED, cause)
         return self._forced.get(slot.address)
 
@@ -162,13 +177,7 @@ class PlanWalk(Walk):
 
     def _is_changing(self, block: BlockAddress, module: ModuleInstance) -> bool:
         """Whether a block changes in the part of the module tree that it shares with this instance."""
-        depth = 0
-        while (
-            depth < min(len(block.module), len(module.address))
-            and block.module[depth] == module.address[depth][0]
-        ):
-            depth += 1
-        return (module.address[:depth], block) in self._changing
+        return (shared_with(module.address, block.module), block) in self._changing
 
 
 def _with_origins(planned: Object, address: Address) -> Object:

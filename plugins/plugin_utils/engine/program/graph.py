@@ -32,6 +32,8 @@ def analyse(nodes: Sequence[Node], modules: Mapping[ModulePath, ModuleProgram]) 
         upstream[node] = _resources_behind(node.needs, upstream)
         if not isinstance(node, CloseNode | ProviderNode):
             modules[node.path].order.append(node)
+        if isinstance(node, ProviderNode):
+            node.upstream = upstream[node]
         if isinstance(node, ResourceNode):
             names[node.address] = str(node.address)
             node.dependencies = tuple(sorted([names[block] for block in upstream[node]]))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from ...config import model
 from ...config.addresses import MANAGED, BlockAddress, ModulePath
-from ...lang.diagnostics import Problems, error
+from ...lang.diagnostics import Diagnostic, Problems, error
 from ...lang.scope import Reference
 from . import nodes
 from .references import Place, node_for
@@ -24,6 +24,7 @@ class Linker:
         self._modules = modules
         self._resources = resources
         self._problems = problems
+        self.warnings: list[Diagnostic] = []
 
     def link(self, node: nodes.Node) -> None:
         if node.path:
@@ -42,6 +43,9 @@ class Linker:
                     self._problems.add(
                         "Ephemeral output not allowed", "The root module's are stored.", block.span
                     )
+                if block.deprecated and not node.path:
+                    detail = "Only the outputs of a called module have users to warn."
+                    self._problems.add("Root module output deprecated", detail, block.deprecated_span)
                 references = [*block.value.references, *block.depends_on, *_of_rules(block.preconditions)]
                 node.references = self._follow(node, references)
             case nodes.CallNode():
@@ -77,10 +81,16 @@ class Linker:
                     continue
                 if needed is node:
                     raise error("Cycle", f"{node} refers to itself.", reference.span)
+                if isinstance(needed, nodes.OutputNode) and needed.block.deprecated:
+                    self._warn_of(needed.block.deprecated, node, reference)
                 if needed:
                     node.needs.append(needed)
                     waits.setdefault((needed, reference.selector), reference)
         return list(waits.values())
+
+    def _warn_of(self, advice: str, user: nodes.Node, reference: Reference) -> None:
+        if not (isinstance(user, nodes.OutputNode) and user.block.deprecated):
+            self.warnings.append(Diagnostic("Deprecated value used", advice, reference.span, warning=True))
 
     def _link_validation(self, node: nodes.ValidationNode) -> None:
         """Rules see variables before they are checked, so that two may mention each other."""
@@ -107,7 +117,10 @@ class Linker:
             *self._follow(node, references, Place.inside(model.Repetition(for_each=block.for_each))),
         ]
         resource = self._resources.get(block.target.address().block)
-        if resource:
+        if resource and block.provider and block.provider[0] != resource.block.provider:
+            detail = f"{block.target} uses {resource.block.provider}. Name the provider in its block."
+            self._problems.add("Invalid import provider argument", detail, block.provider[1])
+        elif resource:
             resource.imports.append(node)
             resource.needs.append(node)
         else:

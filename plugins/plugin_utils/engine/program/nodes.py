@@ -24,16 +24,6 @@ from .body import CompiledBody
 CLOSE: Names = ("(close)",)
 
 
-def output_named(reference: Reference, repeated: bool) -> str | None:
-    """The output in `module.m.name` or `module.m[0].name`. Any other form needs the whole module."""
-    match reference.steps[:2]:
-        case (Attr(name), *_) if not repeated:
-            return name
-        case (Index(), Attr(name)) if repeated and reference.selector:
-            return name
-    return None
-
-
 class Node:
     def __init__(self, path: ModulePath, names: Names, span: Span | None) -> None:
         self.path = path
@@ -98,6 +88,8 @@ class ProviderNode(Node):
     def __init__(self, address: ProviderAddress, body: CompiledBody, span: Span | None) -> None:
         super().__init__(address.module, (f'provider["{address.source}"]', address.alias), span)
         self.body = body
+        # The resources that its settings come from, by the graph.
+        self.upstream: frozenset[BlockAddress] = frozenset()
 
 
 class CheckNode(Node):
@@ -187,3 +179,12 @@ class ModuleProgram:
         self.order: list[Node] = []
         # What must be done for the module to count as done.
         self.contents: list[Node] = []
+
+    def output_named(self, reference: Reference, repeated: bool) -> str | None:
+        """The output in `module.m.name` or `module.m[0].name`. Anything else needs the whole module."""
+        match reference.steps[:2]:
+            case (Attr(name), *_) if not repeated and name in self.module.outputs:
+                return name
+            case (Index(), Attr(name)) if repeated and reference.selector and name in self.module.outputs:
+                return name
+        return None

@@ -49,6 +49,7 @@ class Program:
         for node in self.all_nodes():
             linker.link(node)
         self._problems.check()
+        self.warnings = list(dict.fromkeys([*configuration.warnings, *linker.warnings]))
         self.graph = analyse(list(self.all_nodes()), self.modules)
 
     def all_nodes(self) -> Iterator[nodes.Node]:
@@ -91,6 +92,10 @@ class Program:
         for provider in module.providers.values():
             with self._reported_at(provider.span):
                 self._declare_provider(program, provider)
+        for call in module.calls.values():
+            for passed in (call.providers or {}).values():
+                with self._reported_at(call.span):
+                    resolve_provider(self.configuration, path, passed, call.span)
         for resource in module.resources.values():
             with self._reported_at(resource.span):
                 self._declare_resource(program, resource)

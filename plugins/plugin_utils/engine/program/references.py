@@ -10,7 +10,7 @@ from ...config.model import Repetition
 from ...lang.diagnostics import GroundworkError, did_you_mean, error
 from ...lang.scope import Reference
 from ...lang.static import Attr, Index
-from .nodes import CLOSE, ModuleProgram, Node, ResourceNode, output_named
+from .nodes import CLOSE, ModuleProgram, Node, ResourceNode
 
 _CONSTANTS = {"path": ("module", "root", "cwd"), "terraform": ("workspace", "applying")}
 
@@ -90,14 +90,9 @@ def _check_built_in(reference: Reference, place: Place) -> None:
 
 
 def _in_module(reference: Reference, child: ModuleProgram, repetition: Repetition) -> Node:
-    output = output_named(reference, repetition.expression is not None)
-    if output is None:
-        return child.nodes[CLOSE]
-    if output not in child.module.outputs:
-        hint = did_you_mean(output, child.module.outputs)
-        detail = f'module.{reference.names[1]} has no output "{output}".{hint}'
-        raise error("Unsupported attribute", detail, reference.span)
-    return child.nodes[("output", output)]
+    # An output that is not there is left to evaluation, where try() may catch it.
+    output = child.output_named(reference, repetition.expression is not None)
+    return child.nodes[("output", output) if output else CLOSE]
 
 
 def _check_resource(reference: Reference, place: Place, node: ResourceNode) -> None:

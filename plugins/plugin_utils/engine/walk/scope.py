@@ -12,7 +12,7 @@ from ...lang.functions.context import FunctionContext
 from ...lang.scope import Reference
 from ...lang.types import NUMBER, STRING
 from ...lang.values import UNKNOWN, Object, Tuple, Unknown, Value
-from ..program.nodes import CLOSE, ModuleProgram, output_named
+from ..program.nodes import CLOSE, ModuleProgram
 from .scheduler import Cell
 
 if TYPE_CHECKING:
@@ -75,13 +75,17 @@ class Expansion:
         member = self.members[key]
         if isinstance(member, Cell):
             return member
-        output = reference and output_named(reference, self.shape != "single")
+        output = reference and self._output(member, reference)
         return member.cell(("output", output) if output else CLOSE)
 
     def value(self, key: Key, reference: Reference) -> Value:
         value = self.cell(key, reference).value
-        output = reference.names[0] == "module" and output_named(reference, self.shape != "single")
+        member = self.members[key]
+        output = None if isinstance(member, Cell) else self._output(member, reference)
         return Object({output: value}) if output else value
+
+    def _output(self, member: ModuleInstance, reference: Reference) -> str | None:
+        return member.program.output_named(reference, self.shape != "single")
 
     def whole(self) -> Cell[Value]:
         """One barrier for all who need every instance, so that n of them and m of these cost n + m."""

@@ -249,7 +249,7 @@ class Walk:
         return shape, items
 
     async def _call(self, node: nodes.CallNode, module: ModuleInstance) -> Expansion:
-        await self._expandable(node, module)
+        await self.expandable(node, module)
         shape, items = self.expand(node.block.repetition, Scope(module))
         program = self.program.modules[(*node.path, node.block.name)]
         members: dict[Key, ModuleInstance] = {}
@@ -262,7 +262,7 @@ class Walk:
                 self._start(members[key])
         return Expansion(module, shape, members)
 
-    async def _expandable(self, node: nodes.Node, module: ModuleInstance) -> None:
+    async def expandable(self, node: nodes.Node, module: ModuleInstance) -> None:
         await self.wait(node.references, Scope(module))
         if self.runtime.interrupts.stopping.is_set():
             raise Skipped
@@ -279,7 +279,7 @@ class Walk:
         return Object(outputs)
 
     async def _resource(self, node: nodes.ResourceNode, module: ModuleInstance) -> Expansion:
-        await self._expandable(node, module)
+        await self.expandable(node, module)
         shape, items = self.expand(node.block.repetition, Scope(module))
         block, here = node.block, self.scheduler.current
         members = {}
@@ -371,8 +371,18 @@ class Walk:
         return self._providers[address]
 
     async def _configure(self, address: ProviderAddress) -> Provider:
+        return self.configured(address, await self.settings_for(address))
+
+    async def settings_for(self, address: ProviderAddress) -> Object:
         node = self.program.provider_node(address)
-        settings = await (await self.only_instance(address.module)).cell(node.names)
+        # An empty block may stand in a module that repeats.
+        if not node.body.references:
+            return await self.provider_settings(node, self.root)
+        settings: Object = await (await self.only_instance(address.module)).cell(node.names)
+        return settings
+
+    def configured(self, address: ProviderAddress, settings: Object) -> Provider:
+        node = self.program.provider_node(address)
         provider = provider_class(address.source)(self.runtime.surroundings)
         self._opened.append(provider)
         try:
