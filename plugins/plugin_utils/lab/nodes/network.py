@@ -49,7 +49,7 @@ def plug_in(node: Node, pid: int, address: IPv4Address, prefix_length: int | Non
     in_hub = f"""
         link add v{node.name} type veth peer name eth0 address {hardware_address(address)} netns {pid}
         link set v{node.name} master hub up
-        route replace {address} dev hub
+        {f"route replace {address} dev hub" if prefix_length else ""}
     """
     in_node = f"""
         address add {address}/{prefix_length or NETWORK.prefixlen} dev eth0

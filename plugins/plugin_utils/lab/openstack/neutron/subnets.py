@@ -51,7 +51,7 @@ class Subnets(Collection):
         "ipv6_ra_mode": None,
         "subnetpool_id": None,
     }
-    extra_filters = ("cidr", "gateway_ip", "shared")
+    extra_filters = ("cidr", "gateway_ip")
 
     def is_public(self, cloud: Cloud, item: Item) -> bool:
         """The subnets of an external network are hidden, unless it is shared too."""
