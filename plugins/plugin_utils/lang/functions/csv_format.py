@@ -10,7 +10,7 @@ from ..types import DYNAMIC, STRING, ObjectType
 from ..values import List, Object, Value
 from .function import FunctionError, function, strings
 
-_FIELD = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^",\n]*+))(,|\n|\Z)')
+_FIELD = re.compile(r'(?:"((?>(?:[^"]++|"")*))"|([^",\n]*+))(,|\n|\Z)')
 
 
 def _problem(text: str, position: int, reason: str) -> FunctionError:

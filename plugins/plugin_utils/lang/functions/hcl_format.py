@@ -18,7 +18,7 @@ from .graphemes import graphemes
 from .json_format import unknown_encoding
 
 _VALUE = Parameter("value", unknown=True, untyped=True)
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_STRING = re.compile(r'"(?>(?:[^"\\]|\\.)*)"')
 _NAME = re.compile(rf'(?:{_STRING.pattern}|[^ "]+)(?= = )')
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": r"\\"}
 

@@ -15,7 +15,7 @@ from .function import FunctionError, check_text_size, function, strings
 _REFERENCE = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
 # Quoted text, an escape, a class, or the opening of a capture group.
 _SYNTAX = re.compile(
-    r"\\Q.*?(?:\\E|\Z)|\\.|\[\^?+\]?+(?:\[:\^?\w+:\]|\\.|[^\]])*+\]?|(?P<group>\((?:\?P?<(?P<name>\w+)>|(?!\?)))",
+    r"\\Q.*?(?:\\E|\Z)|\\.|\[\^?+\]?+(?>(?:\[:\^?\w+:\]|\\.|[^\]])*)\]?|(?P<group>\((?:\?P?<(?P<name>\w+)>|(?!\?)))",
     re.DOTALL,
 )
 

@@ -19,7 +19,7 @@ _DURATION_TERM = re.compile(r"(?=\.?[0-9])0*([0-9]{0,20})(?:\.([0-9]*))?([^0-9.]
 _TIMESTAMP = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)T(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?(?:Z|([+-])(\d\d):(\d\d))", re.ASCII
 )
-_DATE_TOKEN = re.compile(r"''|'((?:[^']|'')++)(?:'|(?<=')\Z)|([A-Za-z])\2*|'")
+_DATE_TOKEN = re.compile(r"''|'((?>(?:[^']|'')+))(?:'|(?<=')\Z)|([A-Za-z])\2*|'")
 _MONTHS = "January February March April May June July August September October November December"
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 

@@ -97,7 +97,7 @@ def parse_json(text: str, name: str) -> JsonBody:
     return JsonBody(root, root.span)
 
 
-_TOKEN = re.compile(r'([ \t\r\n]*+)("(?:[^"\\\n]++|\\.)*+"?|[0-9A-Za-z_+.-]++|.|\Z)')
+_TOKEN = re.compile(r'([ \t\r\n]*+)("(?>(?:[^"\\\n]++|\\.)*)"?|[0-9A-Za-z_+.-]++|.|\Z)')
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _KEYWORDS: dict[str, Value] = {"true": True, "false": False, "null": NULL}
