@@ -152,3 +152,30 @@ def test_a_refused_request_gives_no_right_to_a_later_disk(estate, in_task):
     estate.sim.add_disk("db", 0, 1)
     with pytest.raises(GroundworkError, match="slot is occupied"):
         estate.apply()
+
+
+def test_zero_iops_means_the_profiles_default(estate):
+    def iops_after(arguments):
+        estate.converge(vm() + disk(1, f'storage_profile = "Metered"\n{arguments}'))
+        return estate.sim.vm("db").spec.disks[1].iops
+
+    assert [iops_after(f"iops = {iops}") for iops in (0, 700, 0)] == [500, 700, 500]
+
+
+def test_a_disk_stays_in_state_when_its_standalone_vm_is_renamed_in_the_portal(estate):
+    estate.converge(vm() + disk(1))
+    estate.sim.vm("db").name = "db2"
+    assert estate.pending()["vcd_vm_internal_disk.d1"] == "delete-then-create"
+    assert estate.edit('= "db"', '= "db2"').converge() == {}
+
+
+def test_a_disk_write_does_not_read_the_whole_vapp(estate):
+    machine = vm(kind="vcd_vapp_vm")
+    estate.converge(machine)
+
+    def vapp_readings(*units):
+        estate.sim.requests.clear()
+        estate.write(machine + "".join(disk(unit, kind="vcd_vapp_vm") for unit in units)).apply()
+        return sum(request.path == estate.sim.vapps[0].path for request in estate.sim.requests)
+
+    assert vapp_readings(1) == vapp_readings(1, 2, 3, 4)

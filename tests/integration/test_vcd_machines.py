@@ -2,6 +2,8 @@
 
 import pytest
 from ansible_collections.groundwork.infra.plugins.plugin_utils.lang.diagnostics import GroundworkError
+from ansible_collections.groundwork.infra.plugins.plugin_utils.report.log import logged_run
+from ansible_collections.groundwork.infra.plugins.plugin_utils.report.secrets import Secrets
 from support.vcd_estate import POOL, VAPP, disk, estate_in, vm
 
 
@@ -342,3 +344,30 @@ def test_writes_in_one_vapp_never_collide(estate):
     assert [len(made.spec.disks) for made in estate.sim.vms] == [2] * 4
     estate.destroy()
     assert {request.status for request in estate.writes()} <= {201, 202}
+
+
+def test_removing_a_metadata_key_of_dots_does_not_delete_the_vm(estate):
+    estate.converge(vm('power_on = false\nmetadata = { ".." = "x", a = "b" }'))
+    with pytest.raises(GroundworkError, match="cannot be named in a URL"):
+        estate.edit('".." = "x",', "").apply()
+    assert estate.sim.vm("db")
+
+
+def test_processors_that_do_not_fill_their_sockets_are_refused_before_the_vm_stops(estate):
+    estate.converge(vm("cpus = 4\ncpu_cores = 4"))
+    with pytest.raises(GroundworkError, match='multiple of "cpu_cores", which is 4'):
+        estate.write(vm("cpus = 6")).plan()
+
+
+def test_an_address_beside_dhcp_is_reported_and_is_no_lasting_change(estate):
+    estate.converge(vm(POOL.replace('"POOL"', '"DHCP"\nip = "10.77.0.99"')))
+    assert "Unused argument" in [warning.summary for warning in estate.plan().warnings]
+
+
+def test_requests_are_logged_without_credentials(estate, tmp_path):
+    path = tmp_path / "log"
+    with logged_run("apply", {"TF_LOG_PROVIDER": "DEBUG", "TF_LOG_PATH": str(path)}, Secrets()):
+        estate.write(vm('customization {\nadmin_password = "hunter22"\n}')).apply()
+    log = path.read_text()
+    assert "POST /cloudapi/1.0.0/sessions: 200" in log and "/guestCustomizationSection: 202" in log
+    assert not any(secret in log for secret in (estate.sim.password, "hunter22", "Bearer", "Basic"))

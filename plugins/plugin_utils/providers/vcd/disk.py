@@ -72,9 +72,13 @@ class InternalDisk(VcdResource):
 
     def read_record(self, state: Record, operation: Operation) -> Record | None:
         vdc = self.cloud.vdc(state, operation)
-        vm = _vm(vdc, state, vdc.client.shared)
+        vapp, name = vdc.vapp_named(state["vapp_name"], vdc.client.shared), state["vm_name"]
+        if xml.flag(vapp, "autoNature"):
+            # A hidden vApp has one VM, which is the disk's even after it was renamed.
+            name = xml.attribute(xml.find(vapp, "Children/Vm"), "name")
+        vm = vdc.vm_named(vapp, name, vdc.client.shared)
         disk = None if vm is None else _by_id(_disks(vm), state["id"])
-        return None if disk is None else _described(disk)
+        return None if disk is None else _described(vdc, disk, state) | {"vm_name": name}
 
     def create_record(
         self, planned: Record, operation: Operation, created: Callable[[Record], None]
@@ -90,7 +94,7 @@ class InternalDisk(VcdResource):
             vdc.client.claim()
             return True
 
-        with _locked_vm(vdc, planned) as found:
+        with vdc.locked_vm(planned["vapp_name"], planned["vm_name"]) as found:
             vm = _need_vm(found, planned)
             # Find out what would be refused before stopping anything.
             _refuse_unless_free(vm, planned)
@@ -98,12 +102,12 @@ class InternalDisk(VcdResource):
                 vm, lost = disk_list.rewrite(vdc.client, vm, add)
                 disk = _at_slot(vm, planned)
                 if disk is not None and (lost or _may_stop(planned)):
-                    created(_described(disk))
+                    created(_described(vdc, disk, planned))
                 disk_list.report_lost(vm, lost)
         if disk is None:
             detail = f'The task succeeded, but VM "{planned["vm_name"]}" has no disk at {Slot.of(planned)}.'
             raise error("The disk was not created", f"{detail} Is another tool changing this VM?")
-        return _described(disk)
+        return _described(vdc, disk, planned)
 
     def update_record(self, prior: Record, planned: Record, operation: Operation) -> Record:
         vdc = self.cloud.vdc(prior, operation)
@@ -112,13 +116,13 @@ class InternalDisk(VcdResource):
         def edit(vm: Element, section: Element) -> bool:
             return disk_list.edit_disk(vdc, vm, _need_disk(list(section), prior), wanted)
 
-        with _locked_vm(vdc, prior) as found:
+        with vdc.locked_vm(prior["vapp_name"], prior["vm_name"]) as found:
             vm = _need_vm(found, prior)
             if disk_list.edit_disk(vdc, vm, deepcopy(_need_disk(_disks(vm), prior)), wanted):
                 with _stopped_if_allowed(vdc, vm, planned) as vm:
                     vm, lost = disk_list.rewrite(vdc.client, vm, edit)
                     disk_list.report_lost(vm, lost)
-        return _described(_need_disk(_disks(vm), prior))
+        return _described(vdc, _need_disk(_disks(vm), prior), planned)
 
     def delete_record(self, prior: Record, operation: Operation) -> None:
         vdc = self.cloud.vdc(prior, operation)
@@ -129,7 +133,7 @@ class InternalDisk(VcdResource):
             section.remove(_need_disk(list(section), prior))
             return True
 
-        with _locked_vm(vdc, prior) as found:
+        with vdc.locked_vm(prior["vapp_name"], prior["vm_name"]) as found:
             if found is None or _by_id(_disks(found), prior["id"]) is None:
                 return
             with _stopped_if_allowed(vdc, found, prior) as vm:
@@ -148,7 +152,7 @@ class InternalDisk(VcdResource):
             raise error(
                 "No such disk", f'VM "{parts["vm_name"]}" has no disk {parts["id"]}. It has {listed}.'
             )
-        return parts | _described(disk)
+        return parts | _described(vdc, disk, parts)
 
     def find_record(self, planned: Record, operation: Operation) -> Record | None:
         if not operation.claimed:
@@ -156,11 +160,15 @@ class InternalDisk(VcdResource):
         vdc = self.cloud.vdc(planned, operation)
         vm = _vm(vdc, planned, vdc.client.settled)
         disk = None if vm is None else _as_planned(vm, planned)
-        return None if disk is None else _described(disk)
+        return None if disk is None else _described(vdc, disk, planned)
 
 
-def _described(disk: Element) -> Record:
-    return {"id": xml.text(disk, "DiskId"), **disk_list.describe(disk)}
+def _described(vdc: Vdc, disk: Element, wanted: Record) -> Record:
+    record = {"id": xml.text(disk, "DiskId"), **disk_list.describe(disk)}
+    # 0 asks for the profile's default, so a disk that has it is as wanted.
+    if wanted.get("iops") == 0 and record["iops"] and record["iops"] == disk_list.default_iops(vdc, disk):
+        record["iops"] = 0
+    return record
 
 
 def _vm(vdc: Vdc, disk: Record, read: Reader) -> Element | None:
@@ -171,18 +179,6 @@ def _need_vm(vm: Element | None, disk: Record) -> Element:
     if vm is None:
         raise not_found("VM", disk["vm_name"], f'vApp "{disk["vapp_name"]}"')
     return vm
-
-
-@contextmanager
-def _locked_vm(vdc: Vdc, disk: Record) -> Iterator[Element | None]:
-    vapp = vdc.vapp_named(disk["vapp_name"], vdc.client.get)
-    if vapp is None:
-        yield None
-        return
-    with vdc.client.locked(xml.href(vapp)):
-        vm = vdc.vm_named(vapp, disk["vm_name"], vdc.client.settled)
-        # The VM may have been made while this waited for the lock.
-        yield _vm(vdc, disk, vdc.client.settled) if vm is None else vm
 
 
 def _may_stop(disk: Record) -> bool:

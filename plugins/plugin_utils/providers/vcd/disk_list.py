@@ -86,12 +86,20 @@ def edit_disk(vdc: Vdc, vm: Element, disk: Element, wanted: Record) -> bool:
         # It repeats the size in bytes.
         xml.remove(disk, "VirtualQuantity")
     if wanted["storage_profile"] and wanted["storage_profile"] != now["storage_profile"]:
-        _set_profile(vdc, vm, disk, wanted | {"iops": wanted["iops"] or now["iops"]})
+        _set_profile(
+            vdc, vm, disk, wanted | {"iops": now["iops"] if wanted["iops"] is None else wanted["iops"]}
+        )
         return True
-    if wanted["iops"] is not None and wanted["iops"] != now["iops"]:
-        _set_iops(vdc.client, disk, wanted["iops"])
+    if wanted["iops"] is not None and (iops := wanted["iops"] or default_iops(vdc, disk)) != now["iops"]:
+        _set_iops(vdc.client, disk, iops)
         return True
     return changed
+
+
+def default_iops(vdc: Vdc, disk: Element) -> int:
+    """What 0 stands for, since a profile that limits IOPS refuses it."""
+    href = xml.href(xml.find(disk, "StorageProfile"))
+    return (xml.number(vdc.client.lasting(href), "IopsSettings/DiskIopsDefault") or 0) if href else 0
 
 
 def refuse_shrink(disk: Element, wanted: int | None) -> None:
@@ -153,9 +161,7 @@ def _set_profile(vdc: Vdc, vm: Element, disk: Element, wanted: Record) -> None:
     href = vdc.storage_profile(name) if name else xml.href(xml.need(vm, "StorageProfile"))
     xml.put(disk, xml.build("StorageProfile", href=href), _ORDER)
     xml.edit(disk, {"overrideVmDefault": bool(name)}, _ORDER)
-    # A profile that limits IOPS refuses 0.
-    iops = wanted["iops"] or xml.number(vdc.client.lasting(href), "IopsSettings/DiskIopsDefault") or 0
-    _set_iops(vdc.client, disk, iops)
+    _set_iops(vdc.client, disk, wanted["iops"] or default_iops(vdc, disk))
 
 
 def _set_iops(client: Client, disk: Element, iops: int) -> None:

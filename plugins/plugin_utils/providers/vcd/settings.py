@@ -127,7 +127,7 @@ def settings_from(arguments: Record, surroundings: Surroundings) -> Settings:
             raise _invalid(f'Set "{name}" in the provider block, or the variable {_VARIABLES[name]}.')
     warnings = []
     if arguments["logging"]:
-        warnings.append('"logging" has no effect: requests hold passwords, so none is written to a file.')
+        warnings.append('"logging" has no effect. TF_LOG_PROVIDER=DEBUG lists the requests, without bodies.')
     if auth_type.endswith("_file") and not arguments[f"allow_{auth_type}"]:
         warnings.append(f'Whoever reads "{auth_type}" can log in. Set "allow_{auth_type}" to accept that.')
     return Settings(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
 from ....lang.diagnostics import GroundworkError, did_you_mean, error
@@ -55,6 +56,34 @@ class Vdc:
         """Spares listing the whole VDC for each disk and network."""
         self.client.session.vapp_hrefs[self.place, vapp.get("name")] = xml.href(vapp)
 
+    def remember_vm(self, vapp: Element, vm: Element) -> None:
+        """Spares reading the whole vApp, with all its VMs, for each disk."""
+        key = (self.place, vapp.get("name"), vm.get("name"))
+        self.client.session.vm_hrefs[key] = (xml.href(vapp), xml.href(vm))
+
+    @contextmanager
+    def locked_vm(self, vapp_name: str, name: str) -> Iterator[Element | None]:
+        """A VM, read under its vApp's lock. None when there is certainly none."""
+        client = self.client
+        if last := client.session.vm_hrefs.get((self.place, vapp_name, name)):
+            vapp_href, href = last
+            with client.locked(vapp_href):
+                vm = self.vm_at(href, vapp_href, client.settled)
+                parent = "" if vm is None else xml.uuid(xml.link(vm, "up"))
+                if (xml.attribute(vm, "name"), parent) == (name, xml.uuid(vapp_href)):
+                    yield vm
+                    return
+        vapp = self.vapp_named(vapp_name, client.get)
+        if vapp is None:
+            yield None
+            return
+        with client.locked(xml.href(vapp)):
+            vm = self.vm_named(vapp, name, client.settled)
+            if vm is None:
+                # It may have been made while this waited for the lock.
+                vm = self.vm_named(self.vapp_at(xml.href(vapp), client.settled), name, client.settled)
+            yield vm
+
     def vapp_at(self, reference: str, read: Reader) -> Element | None:
         """By href or id. None when it is certainly gone."""
         try:
@@ -98,7 +127,10 @@ class Vdc:
 
     def vm_named(self, vapp: Element | None, name: str, read: Reader) -> Element | None:
         child = xml.named(vapp, "Children/Vm", name)
-        return None if child is None else self.vm_at(xml.href(child), xml.href(vapp), read)
+        if vapp is None or child is None:
+            return None
+        self.remember_vm(vapp, child)
+        return self.vm_at(xml.href(child), xml.href(vapp), read)
 
     def vms_anywhere(self, name: str) -> list[dict[str, str]]:
         """Query records: names are unique only within a vApp."""

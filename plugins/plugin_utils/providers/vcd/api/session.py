@@ -57,6 +57,8 @@ class Session:
         self.vdc_hrefs: dict[Hashable, str] = {}
         # Where a vApp of a given place and name was last seen.
         self.vapp_hrefs: dict[Hashable, str] = {}
+        # Where a VM of a given place, vApp name and name was last seen: its vApp's href and its own.
+        self.vm_hrefs: dict[Hashable, tuple[str, str]] = {}
         # For each kind of task, how long all so far have run at least.
         self.task_seconds: dict[str, float] = {}
         self._transport = Transport(settings)

@@ -14,6 +14,7 @@ from ..api.client import Client, Request, pause_after
 from ..api.documents import Element
 
 _ADDRESSES = {"ip": "ip_allocation_mode", "secondary_ip": "secondary_ip_allocation_mode"}
+_UNADDRESSED = ("DHCP", "NONE")
 
 
 def is_listed(nics: object) -> bool:
@@ -28,6 +29,9 @@ def check(nics: list[Record]) -> Iterator[Diagnostic]:
         mode = nic["ip_allocation_mode"]
         if mode == "MANUAL" and not nic["ip"]:
             yield problem("Invalid network", 'Allocation mode MANUAL needs an "ip".', "network", index)
+        if mode in _UNADDRESSED and is_known(nic["ip"]) and nic["ip"]:
+            detail = f'Allocation mode {mode} makes no use of "ip". MANUAL does.'
+            yield Diagnostic("Unused argument", detail, attribute=("network", index), warning=True)
         if is_known(mode) and mode != "NONE" and (not nic["name"] or nic["type"] == "none"):
             detail = f'Allocation mode {mode} needs the "name" and the "type" of a network.'
             yield problem("Invalid network", detail, "network", index)
@@ -37,8 +41,8 @@ def adjust(prior: list[Record], planned: list[Record], config: list[Record]) -> 
     for old, new, given in zip(prior, planned, config, strict=False):
         for address, mode in _ADDRESSES.items():
             moved = (old["name"] or "", old[mode]) != (new["name"] or "", new[mode])
-            if moved and not given[address]:
-                new[address] = UNKNOWN
+            if not given[address] or new[mode] in _UNADDRESSED:
+                new[address] = UNKNOWN if moved else old[address]
     if any(given["is_primary"] is True for given in config):
         for new, given in zip(planned, config, strict=True):
             new["is_primary"] = given["is_primary"] or False
@@ -120,6 +124,7 @@ def wait_for_dhcp(client: Client, vm: Element, seconds: int) -> Element:
 
 def _satisfies(now: Record, wanted: Record) -> bool:
     ignored = {"type"} if wanted["is_primary"] else {"type", "is_primary"}
+    ignored |= {address for address, mode in _ADDRESSES.items() if wanted[mode] in _UNADDRESSED}
     return all(
         value in (None, "") or name in ignored or _folded(name, value) == _folded(name, now[name])
         for name, value in wanted.items()

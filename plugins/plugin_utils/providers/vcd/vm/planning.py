@@ -60,6 +60,7 @@ def adjust(prior: Record | None, planned: Record, config: Record) -> None:
             raise error("Unsupported argument", detail, attribute=(name,))
     if prior is None:
         _check_new(planned)
+        _check_cores(planned)
         return
     metadata.adjust(prior, planned)
     if nics.is_listed(planned["network"]):
@@ -77,6 +78,8 @@ def adjust(prior: Record | None, planned: Record, config: Record) -> None:
     for cause, effects in consequences.items():
         if (planned[cause] or None) != (prior[cause] or None):
             planned.update({name: UNKNOWN for name in effects if config[name] is None})
+    if any(planned[name] != prior[name] for name in ("cpus", "cpu_cores")):
+        _check_cores(planned)
 
 
 def refuse_forbidden_stop(prior: Record, planned: Record) -> None:
@@ -93,6 +96,14 @@ def _check_new(planned: Record) -> None:
     if not template_id and not (catalog and template):
         detail = 'Set "vapp_template_id", or "catalog_name" and "template_name". Empty VMs are not supported.'
         raise error("The VM has no template", detail)
+
+
+def _check_cores(planned: Record) -> None:
+    """Cloud Director would say so only after the VM was stopped for the change."""
+    cpus, cores = planned["cpus"], planned["cpu_cores"]
+    if is_known(cpus, cores) and cpus and cores and cpus % cores:
+        detail = f'"cpus" must be a multiple of "cpu_cores", which is {cores}.'
+        raise error("Invalid argument", detail, attribute=("cpus",))
 
 
 def _forgive_import(prior: Record, planned: Record) -> None:

@@ -259,6 +259,7 @@ def _existing(vdc: Vdc, state: Record, read: Reader) -> Element | None:
 def _parent(vdc: Vdc, vm: Element) -> Element:
     vapp = vdc.client.shared(xml.link(vm, "up"))
     vdc.remember(vapp)
+    vdc.remember_vm(vapp, vm)
     return vapp
 
 
