@@ -281,6 +281,13 @@ class Contract:
             0,
             0,
         ]
+        for service, path, lenient, strict in (
+            (cloud.nova, "/servers?colour=red", "2.74", "2.75"),
+            (cloud.nova, "/servers?status=red", "2.37", "2.38"),
+            (cloud.cinder, "/volumes?colour=red", "3.30", "3.31"),
+        ):
+            service("GET", path, version=lenient)
+            assert service.refusal("GET", path, version=strict) == (400, "badRequest")
         assert "extra_specs" not in cloud.nova.get("/flavors/1", version="2.60")
         assert "extra_specs" in cloud.nova.get("/flavors/1", version="2.61")
 
@@ -312,7 +319,8 @@ class Contract:
         assert cloud.refuse("port", network_id=ABSENT) == (404, "NetworkNotFound")
         assert cloud.neutron.refusal("GET", "/ports?colour=red") == (400, "HTTPBadRequest")
         assert cloud.neutron.refusal("GET", f"/floatingips/{ABSENT}") == (404, "FloatingIPNotFound")
-        assert cloud.neutron.get(f"/subnets?network_id={cloud.public()}") == []
+        assert cloud.neutron.refusal("GET", "/security-groups?stateful=true") == (400, "HTTPBadRequest")
+        assert cloud.neutron.get(f"/subnets?network_id={cloud.public()}&shared=false") == []
 
     def test_neutron_lists_updates_and_tags(self, cloud):
         name = unique()
@@ -362,6 +370,11 @@ class Contract:
         path = f"/ports/{port['id']}"
         insecure = {"port": {"port_security_enabled": False}}
         assert cloud.neutron.refusal("PUT", path, insecure) == (409, "PortSecurityPortHasSecurityGroup")
+        grouped = {"port": {**insecure["port"], "security_groups": port["security_groups"]}}
+        assert cloud.neutron.refusal("PUT", path, grouped) == (
+            400,
+            "PortSecurityAndIPRequiredForSecurityGroups",
+        )
         pairs = cloud.neutron(
             "PUT", path, {"port": {"allowed_address_pairs": [{"ip_address": "10.8.0.0/16"}]}}
         )

@@ -17,6 +17,13 @@ from .model import Account, Item, Token
 
 UNAUTHORIZED = "The request you have made requires authentication."
 NO_SUCH_PATH = "The resource could not be found."
+# Whether all of the named tags or any must be present, and whether the filter wants that.
+TAG_FILTERS = {
+    "tags": (all, True),
+    "tags-any": (any, True),
+    "not-tags": (all, False),
+    "not-tags-any": (any, False),
+}
 
 
 @dataclass
@@ -113,15 +120,9 @@ def checked(name: str, check: Check, value: Any) -> Any:
 
 def has_tags(call: Call, tags: Collection[str]) -> bool:
     """Whether `tags` pass the four filters that nova and neutron share."""
-    tests = (
-        ("tags", all, True),
-        ("tags-any", any, True),
-        ("not-tags", all, False),
-        ("not-tags-any", any, False),
-    )
     return all(
         combine(tag in tags for tag in ",".join(call.values(name)).split(",")) == expected
-        for name, combine, expected in tests
+        for name, (combine, expected) in TAG_FILTERS.items()
         if name in call.query
     )
 

@@ -22,6 +22,17 @@ _FIELDS = {
     "multiattach": checks.nullable(checks.boolean),
 }
 _TENANT = "os-vol-tenant-attr:tenant_id"
+_LIST_PARAMETERS = {
+    "name",
+    "status",
+    "availability_zone",
+    "metadata",
+    "limit",
+    "marker",
+    "sort",
+    "all_tenants",
+}
+_STRICT_FILTERS = 31
 _EXTEND_IN_USE = 42
 
 
@@ -103,6 +114,10 @@ def create(call: Call) -> Response:
 @routes.on("GET", "/volumes")
 @routes.on("GET", "/volumes/detail")
 def list_volumes(call: Call) -> Response:
+    if unknown := sorted(call.since(_STRICT_FILTERS, call.query).keys() - _LIST_PARAMETERS):
+        raise ApiError(400, f"Invalid filters {','.join(unknown)} are found in query options.")
+    if marker := call.query.get("marker"):
+        find(call.cloud, call.account, marker)
     wanted = {
         name: call.query[name] for name in ("name", "status", "availability_zone") if name in call.query
     }

@@ -122,3 +122,12 @@ _TASK_STATUS: dict[str | None, str] = {
     "resize_prep": "RESIZE",
     "resize_reverting": "REVERT_RESIZE",
 }
+STATUSES = {
+    *_STATUS.values(),
+    *_TASK_STATUS.values(),
+    "HARD_REBOOT",
+    "MIGRATING",
+    "RESCUE",
+    "SHELVED",
+    "SUSPENDED",
+}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ...messages import Response, Routes
 from .. import checks
-from ..call import Call, checked, has_tags, sort
+from ..call import TAG_FILTERS, Call, checked, has_tags, sort
 from ..checks import Check
 from ..cloud import Cloud
 from ..errors import ApiError, reply
@@ -14,8 +14,7 @@ from ..model import Account, Item, new_id, stamp
 
 _OWNER = ("project_id", "tenant_id")
 _STANDARD = ("id", "description", "revision_number", *_OWNER)
-_TAG_FILTERS = ("tags", "tags-any", "not-tags", "not-tags-any")
-_CONTROLS = ("fields", "limit", "marker", "page_reverse", "sort_key", "sort_dir", *_TAG_FILTERS)
+_CONTROLS = ("fields", "limit", "marker", "page_reverse", "sort_key", "sort_dir", *TAG_FILTERS)
 _TAG = checks.text(1)
 
 
@@ -32,6 +31,7 @@ class Collection:
     admin_only: ClassVar[tuple[str, ...]] = ()
     defaults: ClassVar[Item] = {}
     extra_filters: ClassVar[tuple[str, ...]] = ()
+    not_filters: ClassVar[tuple[str, ...]] = ()
     allows_bulk: ClassVar[bool] = True
 
     # What a kind may override. Whatever raises must have changed nothing.
@@ -51,7 +51,7 @@ class Collection:
     def is_public(self, cloud: Cloud, item: Item) -> bool:
         return False
 
-    def matches(self, item: Item, name: str, values: list[str]) -> bool:
+    def matches(self, cloud: Cloud, item: Item, name: str, values: list[str]) -> bool:
         actual = item.get(name)
         if isinstance(actual, bool):
             return actual in [checked(name, checks.boolean, value) for value in values]
@@ -122,7 +122,8 @@ class Collection:
         cloud, plural = call.cloud, f"{self.kind}s"
         filters = {name: call.values(name) for name in call.query if name not in _CONTROLS}
         scalars = [name for name, value in self.defaults.items() if not isinstance(value, list | dict)]
-        if unknown := sorted(filters.keys() - {*_STANDARD, *self.required, *scalars, *self.extra_filters}):
+        known = {*_STANDARD, *self.required, *scalars, *self.extra_filters} - {*self.not_filters}
+        if unknown := sorted(filters.keys() - known):
             raise ApiError(400, f"{unknown} is invalid attribute for filtering")
         keys, directions = call.values("sort_key"), call.values("sort_dir")
         if len(keys) != len(directions):
@@ -135,7 +136,10 @@ class Collection:
             item
             for item in (items[::-1] if backwards else items)
             if item["id"] == marker
-            or (has_tags(call, item["tags"]) and all(self.matches(item, *pair) for pair in filters.items()))
+            or (
+                has_tags(call, item["tags"])
+                and all(self.matches(cloud, item, *pair) for pair in filters.items())
+            )
         ]
         page, following = call.page(chosen)
         page = page[::-1] if backwards else page

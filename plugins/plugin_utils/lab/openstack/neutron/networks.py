@@ -56,6 +56,7 @@ class Networks(Collection):
         "shared": False,
         "router:external": False,
         "port_security_enabled": True,
+        "is_default": False,
         "mtu": 1450,
         "subnets": [],
         "availability_zone_hints": [],

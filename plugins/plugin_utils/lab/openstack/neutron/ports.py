@@ -55,7 +55,8 @@ class Ports(Collection):
         "extra_dhcp_opts": [],
         "binding:vnic_type": "normal",
     }
-    extra_filters = ("mac_address", "fixed_ips", "security_groups")
+    extra_filters = ("mac_address", "fixed_ips", "security_groups", "port_security_enabled")
+    not_filters = ("binding:vnic_type",)
 
     def complete(self, cloud: Cloud, account: Account, item: Item) -> None:
         network = NETWORKS.find(cloud, account, item["network_id"])
@@ -78,6 +79,13 @@ class Ports(Collection):
         item["fixed_ips"] = _allocate(cloud, network, item.get("fixed_ips"), [])
 
     def review(self, cloud: Cloud, account: Account, item: Item, changes: Item) -> None:
+        if (
+            changes.get("port_security_enabled") is False
+            and item["security_groups"]
+            and "security_groups" not in changes
+        ):
+            message = "Port has security group associated. Cannot disable port security or IP address."
+            raise ApiError(409, message, "PortSecurityPortHasSecurityGroup")
         changes.update(_settings(cloud, account, item | changes, item["extra_dhcp_opts"]))
         if "fixed_ips" in changes:
             network = cloud.items["network"][item["network_id"]]
@@ -95,7 +103,7 @@ class Ports(Collection):
             floating.update(UNASSOCIATED)
             guests.follow_addresses(cloud, item["id"])
 
-    def matches(self, item: Item, name: str, values: list[str]) -> bool:
+    def matches(self, cloud: Cloud, item: Item, name: str, values: list[str]) -> bool:
         if name == "security_groups":
             return bool(set(values) & set(item[name]))
         if name == "fixed_ips":
@@ -107,7 +115,7 @@ class Ports(Collection):
                 )
                 for ip in item[name]
             )
-        return super().matches(item, name, values)
+        return super().matches(cloud, item, name, values)
 
 
 PORTS = Ports()
@@ -128,9 +136,6 @@ def _settings(cloud: Cloud, account: Account, port: Item, old_options: list[Item
     for group_id in port["security_groups"]:
         GROUPS.find(cloud, account, group_id)
     if not port["port_security_enabled"] and port["security_groups"]:
-        if port["id"] in cloud.items["port"]:
-            message = "Port has security group associated. Cannot disable port security or IP address."
-            raise ApiError(409, message, "PortSecurityPortHasSecurityGroup")
         message = (
             "Port security must be enabled and port must have an IP address in order to use security groups."
         )

@@ -45,6 +45,7 @@ class SecurityGroups(Collection):
     title = "Security group"
     editable: ClassVar = {"name": checks.string, "stateful": checks.boolean}
     defaults: ClassVar = {"name": "", "stateful": True, "shared": False}
+    not_filters = ("stateful",)
 
     def default(self, cloud: Cloud, project: str) -> Item:
         """A project's group `default`, which comes into being when it is first needed."""

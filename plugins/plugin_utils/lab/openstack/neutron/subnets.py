@@ -19,6 +19,13 @@ _POOL = checks.record({"start": checks.address, "end": checks.address}, ["start"
 _IPV6_MODE = checks.one_of("slaac", "dhcpv6-stateful", "dhcpv6-stateless")
 
 
+def _name_servers(value: object) -> list[str]:
+    servers: list[str] = checks.list_of(checks.address, 5)(value or [])
+    if len(set(servers)) < len(servers):
+        raise ValueError("Duplicate nameserver")
+    return servers
+
+
 class Subnets(Collection):
     kind = "subnet"
     title = "Subnet"
@@ -36,7 +43,7 @@ class Subnets(Collection):
         "gateway_ip": checks.nullable(checks.address),
         "enable_dhcp": checks.boolean,
         "allocation_pools": checks.list_of(_POOL),
-        "dns_nameservers": checks.list_of(checks.address, 5),
+        "dns_nameservers": _name_servers,
         "host_routes": ROUTES,
         "service_types": checks.list_of(checks.string),
     }
@@ -51,11 +58,15 @@ class Subnets(Collection):
         "ipv6_ra_mode": None,
         "subnetpool_id": None,
     }
-    extra_filters = ("cidr", "gateway_ip")
+    extra_filters = ("cidr", "gateway_ip", "shared")
 
     def is_public(self, cloud: Cloud, item: Item) -> bool:
         """The subnets of an external network are hidden, unless it is shared too."""
         return bool(cloud.items["network"][item["network_id"]]["shared"])
+
+    def matches(self, cloud: Cloud, item: Item, name: str, values: list[str]) -> bool:
+        subject = cloud.items["network"][item["network_id"]] if name == "shared" else item
+        return super().matches(cloud, subject, name, values)
 
     def complete(self, cloud: Cloud, account: Account, item: Item) -> None:
         network = NETWORKS.find(cloud, account, item["network_id"])

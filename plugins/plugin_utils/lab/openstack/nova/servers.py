@@ -4,16 +4,28 @@ import re
 
 from ...messages import Response, Routes
 from .. import checks, cinder, guests
-from ..call import Call, checked, has_tags
+from ..call import TAG_FILTERS, Call, checked, has_tags
 from ..cloud import Cloud
 from ..errors import ApiError, reply
-from ..model import Item, Server, now, parse_time
+from ..model import STATUSES, Item, Server, now, parse_time
 from . import interfaces, views, volumes
 from .common import break_down, find_server, require_state, require_unlocked, settle
 
 routes = Routes()
 
 TAGS = checks.list_of(checks.text(1, 60, "[^,/]+"), 50)
+_LIST_PARAMETERS = {
+    "name",
+    "status",
+    "flavor",
+    "image",
+    "uuid",
+    "changes-since",
+    "all_tenants",
+    "limit",
+    "marker",
+    *TAG_FILTERS,
+}
 _SETTLED = ("active", "paused", "stopped")
 _ATTRIBUTES = {"accessIPv4": "access_ipv4", "accessIPv6": "access_ipv6", "OS-DCF:diskConfig": "disk_config"}
 
@@ -38,13 +50,17 @@ def edit(call: Call, server: Server, fields: Item) -> None:
 @routes.on("GET", "/servers")
 @routes.on("GET", "/servers/detail")
 def list_servers(call: Call) -> Response:
-    """Filters that nova does not know, or keeps for administrators, are ignored without a word."""
+    """Filters that nova does not know, or keeps for administrators, are mostly ignored without a word."""
     cloud = call.cloud
+    if unknown := sorted(call.since(75, call.query).keys() - _LIST_PARAMETERS):
+        raise ApiError(400, f"'{unknown[0]}' is not a known query parameter")
+    if call.version >= 38 and call.query.get("status", "ACTIVE").upper() not in STATUSES:
+        raise ApiError(400, "Invalid status value")
     servers = list(cloud.servers.values())
     # A page's last server may be deleted before the next page is asked for.
     marker, since = call.query.get("marker"), call.parameter("changes-since", parse_time)
     servers += [server for server in cloud.deleted_servers if since or server.id == marker]
-    if "all_tenants" in call.query:
+    if call.parameter("all_tenants", lambda value: checks.boolean(value or True)):
         call.require_admin("os_compute_api:servers:detail:get_all_tenants")
     else:
         servers = [server for server in servers if server.owner is call.account]
