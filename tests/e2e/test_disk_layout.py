@@ -203,6 +203,10 @@ def test_refusals_leave_every_disk_as_it_was(start):
     for line, reason in zip(result["msg"].splitlines(), [*reasons, "Nothing was changed"], strict=True):
         assert reason in line
     assert sorted(result["wipe_tokens"]) == ["disk 0:2", "disk 0:3", "disk 0:4", "disk 0:5"]
+    assert (
+        "is not a user"
+        in host.direct([{"unit": 1, "fstype": "ext4", "mount": "/a", "owner": "9" * 11}])["msg"]
+    )
     assert "should have 50 MiB" in host.direct([{"unit": 1, "fstype": "swap", "size_mb": 50}])["msg"]
     assert host.checksums(*units) == before
 
@@ -271,3 +275,11 @@ def test_files_inside_an_adopted_parent_are_not_mounted_over(start):
     ]
     assert "/app/db/planted is in the way" in host.direct(layout)["msg"]
     assert host.sh("cat /app/db/planted") == "precious"
+
+
+def test_a_file_system_is_not_grown_over_the_data_after_it(start):
+    host = start(disk(1, 128))
+    host.sh(f"mkfs.ext4 -q {at(1)} 48M; echo precious | dd of={at(1)} bs=1M seek=48 conv=fsync status=none")
+    result = host.converge([{"unit": 1, "fstype": "ext4", "mount": "/app"}])
+    assert "is not empty" in result["warnings"][0] and host.size_mb("/app") < 48
+    assert host.sh(f"dd if={at(1)} bs=1M skip=48 count=1 status=none | head -1") == "precious"

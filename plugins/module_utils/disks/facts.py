@@ -9,6 +9,7 @@ import re
 import stat
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from . import fstab, usage
 from .contents import Contents, Sample, Volume, read_contents, sample, superblock_size
@@ -21,6 +22,9 @@ from .node import PACKAGES, Node, attribute
 from .usage import Mount
 
 _CAP_SYS_RESOURCE = 1 << 24
+_NO_ID = 2**32 - 1
+# ext4 and XFS leave out a last group that would be too small to use.
+UNUSED_TAIL = 32 * MIB
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class DiskFacts:
     sample: Sample | None = None  # left unread where the disk is plainly the declared one
     filled: Mapping[int, int] = field(default_factory=dict)  # file system sizes, by partition
     data_after_partitions: bool = False
+    data_after_file_system: frozenset[int] = frozenset()  # in these partitions
     system_mount: str | None = None
     claimed: bool = False
     in_volume_group: bool = False
@@ -127,20 +132,32 @@ def _read_disk(
     plainly_declared = len(contents.volumes) == len(matching) == 1
     # The MiB at each end of the free space may hold an old or a new backup of the partition table.
     free_from = max((volume.start + volume.size for volume in contents.volumes), default=disk.size) + 2 * MIB
+    filled = {volume.partition: _filled(node, disk, volume, mounts) for volume in matching}
     return DiskFacts(
         declared=declared,
         disk=disk,
         contents=contents,
         folder=_read_folder(node, declared.mount, mounts) if declared.mount else None,
         sample=None if plainly_declared else sample(path, 0, disk.size),
-        filled={volume.partition: _filled(node, disk, volume, mounts) for volume in matching},
+        filled=filled,
         data_after_partitions=bool(matching) and not sample(path, free_from, disk.size - MIB).blank,
+        data_after_file_system=frozenset(
+            volume.partition for volume in matching if _has_data_after(path, volume, filled[volume.partition])
+        ),
         system_mount=usage.system_mount(disk, disks, mounts),
         claimed=usage.is_claimed(path),
         in_volume_group=usage.in_active_volume_group(node, disk, contents),
         uid=_account(declared.owner, lambda name: pwd.getpwnam(name).pw_uid),
         gid=_account(declared.group, lambda name: grp.getgrnam(name).gr_gid),
     )
+
+
+def _has_data_after(path: Path, volume: Volume, filled: int) -> bool:
+    if volume.size - filled < UNUSED_TAIL:
+        return False
+    # A partition that has grown holds the old backup of its table, just past where it used to end.
+    skipped = UNUSED_TAIL + 2 * MIB if volume.partition else 0
+    return not sample(path, volume.start + filled + skipped, volume.start + volume.size).blank
 
 
 def _filled(node: Node, disk: Disk, volume: Volume, mounts: Sequence[Mount]) -> int:
@@ -187,6 +204,6 @@ def _account(name: str | None, look_up: Callable[[str], int]) -> int | None:
     if name is None:
         return None
     try:
-        return int(name) if name.isdecimal() else look_up(name)
+        return int(name) if name.isdecimal() and int(name) < _NO_ID else look_up(name)
     except KeyError:
         return None

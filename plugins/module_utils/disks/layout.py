@@ -80,6 +80,11 @@ def is_beneath(path: str, folder: str) -> bool:
     return path.startswith(folder.rstrip("/") + "/")
 
 
+def refuse_system_folder(path: str) -> None:
+    if path in SYSTEM_MOUNTS or any(is_beneath(path + "/", folder) for folder in _KERNEL_FOLDERS):
+        raise DiskError(f"{path} belongs to the operating system and cannot be a data disk's mount")
+
+
 def _read_entry(entry: Mapping[str, Any]) -> Declared:
     given = {key: value for key, value in entry.items() if value is not None}
     fstype = given["fstype"]
@@ -95,7 +100,9 @@ def _read_entry(entry: Mapping[str, Any]) -> Declared:
         raise DiskError(f"{fstype} needs a mount")
     if len(given.get("label", "").encode()) > LABEL_BYTES[fstype]:
         raise DiskError(f"a label for {fstype} has at most {LABEL_BYTES[fstype]} bytes")
-    if not all(re.fullmatch(r"data-[0-9a-f]{16}", str(token)) for token in given.get("wipe", ())):
+    # `wipe: false` and a template that comes out empty both mean no consent.
+    wipe = tuple(token for token in map(str, given.get("wipe", ())) if token.lower() not in ("", "false"))
+    if not all(re.fullmatch(r"data-[0-9a-f]{16}", token) for token in wipe):
         raise DiskError("wipe takes the token that a refusal prints for this disk; run without it to get one")
     return Declared(
         fstype=fstype,
@@ -111,7 +118,7 @@ def _read_entry(entry: Mapping[str, Any]) -> Declared:
         group=given.get("group"),
         mode=_mode(given["mode"]) if "mode" in given else None,
         grow=given.get("grow", True),
-        wipe=tuple(given.get("wipe", ())),
+        wipe=wipe,
     )
 
 
@@ -128,8 +135,7 @@ def _mount_point(path: str) -> str:
     if not path.startswith("/") or ".." in path.split("/") or re.search(r"[\x00-\x1f]", path):
         raise DiskError(f"mount must be an absolute path without '..' or control characters, not {path!r}")
     path = posixpath.normpath("/" + path.lstrip("/"))
-    if path in SYSTEM_MOUNTS or any(is_beneath(path + "/", folder) for folder in _KERNEL_FOLDERS):
-        raise DiskError(f"{path} belongs to the operating system and cannot be a data disk's mount")
+    refuse_system_folder(path)
     return path
 
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from .errors import DiskError
 from .facts import DiskFacts, Facts, Folder, Permissions
 from .fstab import Entry, Fstab
-from .layout import is_beneath
+from .layout import is_beneath, refuse_system_folder
 from .plan_volume import VolumePlan, is_at_mount, names_disk, names_volume
 from .steps import Command, MakeMountPoint, SetPermissions, Step, WriteFstab
 
@@ -85,6 +85,8 @@ def _only(entries: Sequence[Entry]) -> Entry | None:
 
 def _check_folder(facts: Facts, folder: Folder, device: str) -> bool:
     """Whether the device is on the folder already; refuses a folder where a mount would hide something."""
+    # The declared path may be a link.
+    refuse_system_folder(folder.path)
     here = [mount for mount in facts.mounts if mount.folder == folder.path]
     if here:
         if device in here[-1].devices and here[-1].whole:
@@ -157,6 +159,8 @@ def _set_permissions(found: DiskFacts, folder: Folder, mounted: bool) -> list[St
     current = asdict(folder.permissions if mounted else Permissions())
     if all(value in (None, current[key]) for key, value in asdict(wanted).items()):
         return []
+    if "ro" in (declared.options or ()):
+        raise DiskError("its owner, group and mode cannot be set on a read-only mount; leave them out")
     mode = None if declared.mode is None else f"{declared.mode:04o}"
     parts = {"owner": declared.owner, "group": declared.group, "mode": mode}
     summary = ", ".join(f"{key} {value}" for key, value in parts.items() if value is not None)

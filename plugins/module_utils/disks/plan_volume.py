@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from .contents import UNFINISHED_XFS, Volume
 from .errors import DiskError
-from .facts import DiskFacts, Facts
+from .facts import UNUSED_TAIL, DiskFacts, Facts
 from .fstab import Entry
 from .layout import MIB
 from .steps import BeginFormat, Command, EndFormat, ShowPartition, SpendConsent, Step
@@ -16,8 +16,6 @@ from .steps import BeginFormat, Command, EndFormat, ShowPartition, SpendConsent,
 _LINUX_DATA = "0FC63DAF-8483-4772-8E79-3D69D8477DE4"
 _LINUX_SWAP = "0657FD6D-A4AB-43C4-84E5-0933C84B4F4F"
 _SMALLEST_DISK_MB = {"ext4": 16, "xfs": 302, "swap": 4}
-# ext4 and XFS leave out a last group that would be too small to use.
-_UNUSED_TAIL = 32 * MIB
 # sfdisk writes the table only; ShowPartition tells the kernel, which works on a mounted disk too.
 _SFDISK = ("sfdisk", "--quiet", "--no-reread", "--no-tell-kernel")
 
@@ -229,12 +227,13 @@ def _adopt(facts: Facts, found: DiskFacts, volume: Volume) -> VolumePlan:
         plan.warnings.append(f"keeps its label {volume.label!r}; {declared.label!r} is for a new file system")
     if declared.wipe:
         plan.warnings.append(f"has the declared {volume.fstype}, so its `wipe` does nothing and can go")
-    if declared.grow:
+    grows = declared.grow and volume.partition not in found.data_after_file_system
+    if grows:
         _grow_partition(found, plan)
+    elif declared.grow:
+        plan.warnings.append(f"is not grown, since the space after its {volume.fstype} is not empty")
     plan.steps += _show_partition(found, plan.volume)
-    if declared.grow and (
-        plan.volume != volume or volume.size - found.filled[volume.partition] >= _UNUSED_TAIL
-    ):
+    if grows and (plan.volume != volume or volume.size - found.filled[volume.partition] >= UNUSED_TAIL):
         _grow_file_system(facts, found, plan)
     return plan
 

@@ -69,3 +69,8 @@ def test_the_role_and_the_documentation_have_the_modules_options():
 def test_what_runs_on_a_node_is_python_3_8():
     for path in [*Path(layout.__file__).parent.glob("*.py"), Path(disk_layout.__file__)]:
         assert ast.parse(path.read_text(), feature_version=(3, 8)).body
+
+
+@pytest.mark.parametrize("nothing", ["", "False"])
+def test_an_empty_or_false_wipe_is_no_consent(nothing):
+    assert layout.read_layout([APP | {"wipe": [nothing]}], [])[0].wipe == ()

@@ -98,6 +98,8 @@ def test_a_replacement_disk_takes_over_the_line_of_the_lost_one():
     [
         (replace(holding("ext4"), system_mount="/"), {}, "system disk"),
         (replace(blank(), claimed=True), {}, "in use"),
+        (replace(blank(), folder=Folder("/boot")), {}, "belongs to the operating system"),
+        (blank(options=("ro",), mode=0o750), {}, "read-only mount"),
         (replace(holding("LVM2_member"), in_volume_group=True), {}, "active LVM"),
         (replace(blank(), disk=Disk("sdb", "8:16", 99 * MIB, holders=("dm-3",))), {}, "held by dm-3"),
         (holding("swap"), {"swaps": {"sdb1": 0}}, "active swap"),
@@ -166,3 +168,10 @@ def test_active_swap_is_remade_only_if_its_pages_fit_in_memory():
     roomy, tight = (plan(grown, swaps={"sdb1": 100}, free_memory=free) for free in (1000, 150))
     assert commands(roomy) == ["sfdisk", "swapoff", "mkswap", "swapon"]
     assert commands(tight) == ["sfdisk"] and tight.warnings
+
+
+def test_a_file_system_is_not_grown_over_other_data():
+    small = replace(holding("ext4"), filled={1: 100 * MIB})
+    assert commands(plan(small, fstab=RECORDED, mounts=ON_APP)) == ["resize2fs"]
+    made = plan(replace(small, data_after_file_system=frozenset({1})), fstab=RECORDED, mounts=ON_APP)
+    assert commands(made) == [] and "is not empty" in made.warnings[0]
