@@ -36,6 +36,8 @@ def build_inventory(
         inventory.hosts[name] = Host(name, [machine.address], machine, variables=_machine_variables(machine))
     add_declared(inventory, resources)
     if not inventory.hosts and not inventory.groups:
+        # Before the first apply, no pattern can be expected to match.
+        warnings += mapping.unmatched() if state.objects else ()
         return inventory
 
     for host in inventory.hosts.values():

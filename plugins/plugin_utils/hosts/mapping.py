@@ -69,6 +69,8 @@ class SshRule:
     def __init__(self, rule: Json, place: str) -> None:
         if not isinstance(rule, dict):
             raise error(f"Invalid {place}", "It must be a mapping of settings, such as `user: debian`.")
+        if rule.get("match", "*") is None:
+            raise error(f"Invalid {place}", "`match` is empty. Give patterns, or leave it out for all hosts.")
         self.selector = Selector(rule.get("match", "*"), f"{place}.match")
         self._place = place
         self._fixed: dict[str, Json] = {}

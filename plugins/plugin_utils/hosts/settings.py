@@ -27,6 +27,7 @@ def _text(pattern: str) -> Callable[[Json], str | None]:
     return lambda value: value if isinstance(value, str) and whole(value) else None
 
 
+_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 _digits = _text(r"[0-9]{1,5}")
 _one_line = _text(r"[^\x00-\x1f]+")
 # ssh itself expands `%` and `${}` in paths, and reads double quotes and backslashes.
@@ -46,8 +47,13 @@ def _path(value: Json) -> Path | None:
     return Path(value) if _path_text(value) else None
 
 
+def _agent(value: Json) -> bool | Path | None:
+    # Outputs and templates give booleans as text, and nobody calls a socket "false".
+    return _BOOLEANS.get(str(value).lower(), _path(value))
+
+
 def _options(value: Json) -> dict[str, str] | None:
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or not all(isinstance(item, str | int) for item in value.values()):
         return None
     # YAML reads ssh's `yes` and `no` as booleans.
     options = {
@@ -67,7 +73,7 @@ SETTINGS = {
     "port": _PORT,
     "user": _USER,
     "private_key_file": _PATH,
-    "agent": _Shape("true, false or a socket's path", lambda v: v if isinstance(v, bool) else _path(v)),
+    "agent": _Shape("true, false or a socket's path", _agent),
     "nic": _NIC,
     "cluster_nic": _NIC,
     "bastion": _HOST,
@@ -78,7 +84,7 @@ SETTINGS = {
     "host_key_checking": _Shape("pin, strict or ssh_config", _text("pin|strict|ssh_config")),
     "known_hosts_file": _PATH,
     "config_file": _PATH,
-    "options": _Shape("a mapping of ssh's option names to values", _options),
+    "options": _Shape("a mapping of ssh's option names to single values", _options),
 }
 
 

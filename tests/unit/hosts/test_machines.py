@@ -188,3 +188,14 @@ def test_a_flood_of_warnings_is_cut_short(build):
         "30 more warnings about hosts are not shown.",
         "The pattern module.x in groundwork_groups.g matches no host.",
     ]
+
+
+def test_a_disk_finds_its_vm_whatever_the_case_of_the_organization(build):
+    found = build(vm("vcd_vm.db", "db", org="Acme"), disk("vcd_vm_internal_disk.d", "db", 1, 64, org="acme"))
+    assert [each["unit"] for each in found.hosts["db"].variables["groundwork_disks"]] == [0, 1]
+
+
+def test_a_pattern_is_reported_when_a_state_has_resources_but_no_machine(build):
+    groups = {"db": "module.db"}
+    assert not build(groups=groups).warnings
+    assert "matches no host" in build(disk("vcd_vm_internal_disk.d", "db", 1, 64), groups=groups).warnings[0]

@@ -168,3 +168,17 @@ def test_bastions_in_a_circle_are_an_error(build):
     rules = [{"match": f"vcd_vm.{a}", "bastion_machine": f"vcd_vm.{b}"} for a, b in ("ab", "ba")]
     with pytest.raises(GroundworkError, match="a is reached through b is reached through a"):
         build(vm("vcd_vm.a", "a"), vm("vcd_vm.b", "b"), ssh=rules)
+
+
+@pytest.mark.parametrize(("agent", "socket"), [("false", "none"), ("True", "SSH_AUTH_SOCK"), ("no", "none")])
+def test_a_quoted_boolean_is_not_an_agents_path(build, agent, socket):
+    host = build(vm("vcd_vm.db", "db"), ssh={"agent": agent}).hosts["db"]
+    assert f"IdentityAgent={socket}" in host.variables["ansible_ssh_extra_args"]
+
+
+@pytest.mark.parametrize(
+    "rule", [{"options": {"SendEnv": ["A", "B"]}}, {"options": {"ForwardAgent": None}}, {"match": None}]
+)
+def test_a_setting_that_would_be_garbled_or_ignored_is_refused(build, rule):
+    with pytest.raises(GroundworkError, match=next(iter(rule))):
+        build(vm("vcd_vm.db", "db"), ssh=rule)

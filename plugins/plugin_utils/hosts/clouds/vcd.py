@@ -131,21 +131,20 @@ def _disks_by_vm(
 
 
 def _may_share_vdc(vm: Resource, disk: Resource) -> bool:
-    for name in ("org", "vdc"):
-        of_vm, of_disk = vm.stored.attributes.get(name), disk.stored.attributes.get(name)
-        if of_vm and of_disk and of_vm != of_disk:
-            return False
-    return True
+    return all(a == b or not (a and b) for a, b in zip(_place(vm), _place(disk), strict=True))
+
+
+def _place(resource: Resource) -> tuple[str, str]:
+    """An organization's name has no case."""
+    attributes = resource.stored.attributes
+    return (attributes.get("org") or "").lower(), attributes.get("vdc") or ""
 
 
 def _closeness(vm: Resource, disk: Resource) -> tuple[int, ...]:
     modules = zip(vm.address.module, disk.address.module, strict=False)
     return (
         vm.stored.provider == disk.stored.provider,
-        sum(
-            (vm.stored.attributes.get(n) or "") == (disk.stored.attributes.get(n) or "")
-            for n in ("org", "vdc")
-        ),
+        sum(a == b for a, b in zip(_place(vm), _place(disk), strict=True)),
         str(vm.address.block) in disk.stored.dependencies,
         len(list(takewhile(lambda pair: pair[0] == pair[1], modules))),
     )
