@@ -371,3 +371,25 @@ def test_requests_are_logged_without_credentials(estate, tmp_path):
     log = path.read_text()
     assert "POST /cloudapi/1.0.0/sessions: 200" in log and "/guestCustomizationSection: 202" in log
     assert not any(secret in log for secret in (estate.sim.password, "hunter22", "Bearer", "Basic"))
+
+
+@pytest.mark.parametrize("kind", ["vcd_vm", "vcd_vapp_vm"])
+def test_data_sources_find_a_vapp_and_a_vm_by_name(estate, kind):
+    lookups = f"""
+    data "vcd_vapp" "it" {{ name = {kind}.db.vapp_name }}
+    data "{kind}" "it" {{
+      name      = {kind}.db.name
+      vapp_name = {"data.vcd_vapp.it.name" if kind == "vcd_vapp_vm" else "null"}
+    }}
+    locals {{ it = data.{kind}.it }}
+    output "seen" {{
+      value = [data.vcd_vapp.it.vm_names[0], local.it.id,
+               local.it.network[0].ip, local.it.internal_disk[0].size_in_mb]
+    }}
+    """
+    estate.converge(vm(POOL, kind) + lookups)
+    assert estate.output("seen") == ["db", estate.sim.vm("db").urn, "10.77.0.10", 16384]
+    with pytest.raises(GroundworkError, match="sensitive"):
+        estate.edit("local.it.id", "local.it.customization[0].admin_password").plan()
+    with pytest.raises(GroundworkError, match='has no VM "nobody"'):
+        estate.write(vm(POOL, kind) + lookups.replace(f"{kind}.db.name", '"nobody"')).plan()

@@ -8,6 +8,7 @@ from . import settings
 from .catalog import Catalog, CatalogTemplate
 from .cloud import Cloud
 from .disk import InternalDisk
+from .lookups import Lookup
 from .network import VappOrgNetwork
 from .vapp import Vapp
 from .vm.resource import StandaloneVm, VappVm
@@ -20,16 +21,20 @@ class VcdProvider(Provider):
     def __init__(self, surroundings: Surroundings) -> None:
         super().__init__(surroundings)
         self._cloud = cloud = Cloud(surroundings)
+        vapp, vapp_vm, vm = Vapp(cloud), VappVm(cloud), StandaloneVm(cloud)
         self.resources = {
-            "vcd_vapp": Vapp(cloud),
+            "vcd_vapp": vapp,
             "vcd_vapp_org_network": VappOrgNetwork(cloud),
-            "vcd_vapp_vm": VappVm(cloud),
-            "vcd_vm": StandaloneVm(cloud),
+            "vcd_vapp_vm": vapp_vm,
+            "vcd_vm": vm,
             "vcd_vm_internal_disk": InternalDisk(cloud),
         }
         self.data_sources = {
             "vcd_catalog": Catalog(cloud),
             "vcd_catalog_vapp_template": CatalogTemplate(cloud),
+            "vcd_vapp": Lookup(vapp),
+            "vcd_vapp_vm": Lookup(vapp_vm),
+            "vcd_vm": Lookup(vm),
         }
 
     def configure(self, config: Object) -> None:

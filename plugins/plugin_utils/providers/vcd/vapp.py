@@ -126,7 +126,9 @@ class Vapp(VcdResource):
             vdc.client.delete(lambda: vdc.vapp_at(prior["id"], vdc.client.settled), stop_if_empty, delete)
 
     def import_record(self, identifier: str, operation: Operation) -> Record:
-        parts = self.import_parts(identifier, ("name",))
+        return self.locate(self.import_parts(identifier, ("name",)), operation)
+
+    def locate(self, parts: Record, operation: Operation) -> Record:
         return parts | {"id": self.cloud.vdc(parts, operation).need_vapp(parts["name"]).get("id")}
 
     def find_record(self, planned: Record, operation: Operation) -> Record | None:

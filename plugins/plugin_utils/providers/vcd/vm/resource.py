@@ -122,9 +122,11 @@ class _Vm(VcdResource):
             client.delete(lambda: _existing(vdc, prior, client.settled), power.stop, *detaching, delete)
 
     def import_record(self, identifier: str, operation: Operation) -> Record:
-        parts = self.import_parts(identifier, ("vapp_name", "name"), ("name",))
+        return self.locate(self.import_parts(identifier, ("vapp_name", "name"), ("name",)), operation)
+
+    def locate(self, parts: Record, operation: Operation) -> Record:
         vdc, name = self.cloud.vdc(parts, operation), parts["name"]
-        if "vapp_name" in parts:
+        if parts.get("vapp_name"):
             children = vms_of(vdc.need_vapp(parts["vapp_name"]))
             matches = [
                 xml.href(vm)
@@ -139,11 +141,11 @@ class _Vm(VcdResource):
             raise not_found(
                 "VM",
                 name,
-                f'vApp "{parts["vapp_name"]}"' if "vapp_name" in parts else f'VDC "{parts["vdc"]}"',
+                f'vApp "{parts["vapp_name"]}"' if parts.get("vapp_name") else f'VDC "{vdc.place.vdc}"',
             )
         if len(matches) > 1:
             ids = ", ".join(f"urn:vcloud:vm:{xml.uuid(href)}" for href in matches)
-            raise error("Ambiguous VM name", f'Several VMs are named "{name}". Import one by its id: {ids}.')
+            raise error("Ambiguous VM name", f'Several VMs are named "{name}". Name one by its id: {ids}.')
         vm = vdc.client.get(matches[0])
         sources = dict.fromkeys(planning.SOURCES, planning.IMPORTED)
         return parts | sources | _parent_fields(vdc, vm) | {"id": vm.get("id"), "imported": True}
