@@ -34,7 +34,7 @@ def migrate(old: Backend, new: Backend, lock: Callable[[Storage], AbstractContex
         with lock(source), lock(target):
             moving, store = _state(source), Store(target)
             if _is_to_copy(source, target, moving, store.state):
-                store.overwrite(moving)
+                store.overwrite(moving, keep_intents=False)
 
 
 def _pairs(old: Backend, new: Backend) -> list[tuple[Storage, Storage]]:

@@ -60,8 +60,8 @@ class Store:
         # Names this exact state, so that a saved plan can tell that it went stale.
         digest = hashlib.sha256(journaled).hexdigest() if journaled else ""
         self.fingerprint = f"{self.state.lineage}/{self.state.serial}/{digest}"
-        # What the backend may hold. There are several after a write whose answer never came.
-        self._expected = [self._previous]
+        # What the backend may hold. There are two after a write whose answer never came.
+        self._expected = {self._previous: self.state.serial}
         self._lineage = self.state.lineage or str(uuid.uuid4())
         self._has_journal = bool(journaled)
         self._journal_is_open = False
@@ -152,8 +152,7 @@ class Store:
         self._journal_is_open = False
         compared = replace(state, intents=self._written.intents) if storage.keeps_journal else state
         if not state.lineage or compared != self._written or len(self._expected) > 1:
-            state = self._next_version(state)
-            self._write_state(encode_state(state if storage.keeps_journal else journal.packed(state)))
+            state = self._write_state(state)
             self.state.lineage, self.state.serial = state.lineage, state.serial
             self._written = state
         wanted = keep_journal or bool(state.intents)
@@ -166,20 +165,23 @@ class Store:
     def _next_version(self, state: State) -> State:
         return replace(state, lineage=state.lineage or self._lineage, serial=state.serial + 1)
 
-    def _write_state(self, content: bytes) -> None:
-        found = self.storage.read_state()
-        if found not in self._expected and not any(_same_document(found, each) for each in self._expected):
-            raise BackendFailure(
-                f"{self.name} was changed by another run since this one read it, and is left alone"
-            )
+    def _write_state(self, state: State) -> State:
+        """Returns it as it was written."""
+        storage, found = self.storage, self.storage.read_state()
+        serials = [serial for content, serial in self._expected.items() if _same_document(found, content)]
+        if not serials:
+            raise BackendFailure(f"{self.name} was changed by another run, and is left alone")
         if self._previous:
-            self.storage.write_backup(self._previous)
+            storage.write_backup(self._previous)
             self._previous = None
-        self._expected = [found, content]
-        self.storage.write_state(content)
-        self._expected = [content]
+        state = self._next_version(replace(state, serial=max(state.serial, *serials)))
+        content = encode_state(state if storage.keeps_journal else journal.packed(state))
+        self._expected = {found: serials[0], content: state.serial}
+        storage.write_state(content)
+        self._expected = {content: state.serial}
+        return state
 
-    def overwrite(self, state: State, *, force: bool = False) -> None:
+    def overwrite(self, state: State, *, force: bool = False, keep_intents: bool = True) -> None:
         """Overwrite the state with another version of it, as `state push` does."""
         current = self.state
         journal.unpack(state, "The new state")
@@ -196,7 +198,7 @@ class Store:
                     "Use -force to overwrite that.",
                 )
         state.serial = max(state.serial, current.serial)
-        for address, intent in current.intents.items():
+        for address, intent in current.intents.items() if keep_intents else ():
             if Slot(address) not in state.objects or Slot(address) in current.objects:
                 state.intents.setdefault(address, intent)
         self.state = state
@@ -206,6 +208,6 @@ class Store:
 def _same_document(one: bytes | None, other: bytes | None) -> bool:
     """A server may keep the JSON and not its spelling."""
     try:
-        return bool(one and other and json.loads(one) == json.loads(other))
+        return one == other or bool(one and other and json.loads(one) == json.loads(other))
     except ValueError:
         return False

@@ -68,8 +68,9 @@ class Database:
 
     def connect(self, application: str = "groundwork") -> Session:
         parameters: dict[str, Any] = {"application_name": application, "client_encoding": "UTF8"}
+        parameters = {**self._parameters, **parameters}
         try:
-            connection = psycopg.connect(autocommit=True, **self._parameters | parameters)
+            connection = psycopg.connect(autocommit=True, **parameters)
         except psycopg.Error as problem:
             raise BackendFailure(self.explain(problem)) from None
         return Session(self, connection)

@@ -23,6 +23,7 @@ from ..settings import Settings
 _WITHOUT_VARIABLES = {
     name: (key, None, *rest) for name, (key, _, *rest) in BOTOCORE_DEFAUT_SESSION_VARIABLES.items()
 }
+_ADDRESSING = {True: "path", False: "virtual", None: "auto"}
 CONNECTIONS = 16
 
 
@@ -69,11 +70,7 @@ class _Session:
             max_pool_connections=CONNECTIONS,
             retries={"mode": settings["retry_mode"], "max_attempts": settings["max_retries"]},
             proxies={url.scheme: proxy} if proxy else {},
-            s3={
-                "addressing_style": "path"
-                if settings["use_path_style"] or settings["force_path_style"]
-                else "auto"
-            },
+            s3={"addressing_style": _ADDRESSING[settings["use_path_style"]]},
             use_fips_endpoint=settings["use_fips_endpoint"],
             use_dualstack_endpoint=settings["use_dualstack_endpoint"],
             ignore_configured_endpoint_urls=True,

@@ -63,6 +63,8 @@ def read_settings(given: Settings, environment: Mapping[str, str]) -> Settings:
         settings[name] = address and (address if "://" in address else f"https://{address}")
         if address and shown_url(name, settings[name]) != settings[name]:
             raise invalid(name, "must hold no user, password or query")
+    if settings["use_path_style"] is None:
+        settings["use_path_style"] = settings["force_path_style"]
     if settings["shared_credentials_file"]:
         settings["shared_credentials_files"] = [settings["shared_credentials_file"]]
     for name in ("shared_credentials_files", "shared_config_files"):
