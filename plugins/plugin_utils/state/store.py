@@ -53,7 +53,7 @@ class Store:
         self._folder = folder
         with explained("read the state"):
             self._previous, journaled = storage.read()
-        self.state = decode_state(self._previous, storage.name) if self._previous else State()
+        self._state = decode_state(self._previous, storage.name) if self._previous else State()
         journal.unpack(self.state, storage.name)
         self._written = self.state.copy()
         journal.replay(self.state, journaled, f"The journal of {storage.name}")
@@ -76,6 +76,18 @@ class Store:
     @property
     def name(self) -> str:
         return self.storage.name
+
+    @property
+    def state(self) -> State:
+        return self._state
+
+    @state.setter
+    def state(self, state: State) -> None:
+        """The next flush writes it. It may hold recovered objects, whose tokens an update erases."""
+        if state != self._state:
+            self._journal_is_open = False
+            self._recorded += 1
+        self._state = state
 
     def put(self, slot: Slot, stored: StoredObject) -> None:
         with self._guard:

@@ -70,6 +70,16 @@ def test_a_journal_cut_anywhere_gives_a_state_that_once_was(path):
     assert seen == {(1, 0), (1, 1), (2, 0), (2, 1)}
 
 
+def test_what_a_plan_recovered_is_durable_before_any_work_on_it(path):
+    interrupted(path)
+    store = opened(path)
+    planned = store.state.copy()
+    planned.put(slot("vcd_vm.c"), machine("c"))
+    store.state = planned
+    store.flush()
+    assert (ids(opened(path))["vcd_vm.c"], opened(path).state.intents) == ("c", {})
+
+
 def test_an_unsettled_intent_outlives_a_commit(path):
     interrupted(path)
     opened(path).commit()
