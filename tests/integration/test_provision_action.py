@@ -105,6 +105,7 @@ def test_only_allow_destroy_consents_to_losing_data(tmp_path, cloud, project):
             provision(state="planned", plan_file="fewer.plan", **fewer),
             check("run is changed"),
             *refused(*both, plan_file="fewer.plan"),
+            *refused("other targets", plan_file="fewer.plan", allow_destroy=True, targets=["vcd_vm.server"]),
         ],
     )
     assert disks_of(cloud) == {"server": IN_ORDER}

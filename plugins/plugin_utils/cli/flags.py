@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ..config.text import is_utf8
 from ..lang.diagnostics import did_you_mean, error
 
 _TRUTH = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
@@ -38,7 +39,7 @@ class Arguments(NamedTuple):
 def parse_flags(words: Sequence[str], known: Mapping[str, Flag]) -> Arguments:
     parsed = Arguments([], [])
     for number, word in enumerate(words, 1):
-        if word.encode(errors="replace").decode() != word:
+        if not is_utf8(word):
             raise error("Invalid option", f"Argument {number} is not UTF-8 text.")
     remaining = iter(words)
     for word in remaining:

@@ -41,6 +41,9 @@ _TERRAFORM_ONLY = ("fmt", "login", "logout", "metadata", "modules", "query", "st
 def main() -> int:
     # A run builds many objects and frees few, so frequent collections would only walk them again.
     gc.set_threshold(200_000, 20, 20)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     invocation = Invocation(Path(), os.environ)
     try:
         invocation.started_in = invocation.folder = Path.cwd()

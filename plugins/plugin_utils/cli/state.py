@@ -13,17 +13,25 @@ from ..lang.diagnostics import Diagnostic, error
 from ..report.style import harmless
 from ..state import locking
 from ..state.backends.interface import Storage
-from ..state.files import write_private
 from ..state.format import decode_state, encode_state
 from ..state.location import Location
 from ..state.model import Slot, State
 from ..state.store import Store, explained, locked, read_state
 from .flags import Arguments, Flag
 from .invocation import Invocation
-from .options import LOCK_FLAGS, STATE_FLAG, VARIABLE_FLAGS, lock_timeout, open_project, state_file
+from .options import (
+    BACKUP_FLAG,
+    LOCK_FLAGS,
+    STATE_FLAG,
+    VARIABLE_FLAGS,
+    back_up,
+    lock_timeout,
+    open_project,
+    state_file,
+)
 from .subcommands import dispatch
 
-_EDITING = {**LOCK_FLAGS, "backup": Flag("Also keep the state as it was in this file", "PATH")}
+_EDITING = {**LOCK_FLAGS, **BACKUP_FLAG}
 _DRY_RUN = {"dry-run": Flag("Only say what would be done")}
 
 
@@ -68,9 +76,7 @@ def _edited(invocation: Invocation, arguments: Arguments) -> Iterator[State]:
         before = store.state.copy()
         yield store.state
         if store.state != before and not arguments.switch("dry-run"):
-            if (backup := arguments.text("backup") or "-") != "-":
-                with explained("write the backup"):
-                    write_private(invocation.folder / backup, encode_state(before))
+            back_up(invocation, arguments, before)
             store.commit()
 
 

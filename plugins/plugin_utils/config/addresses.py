@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Set
 from typing import NamedTuple, TypeAlias
 
 from ..lang.diagnostics import error
@@ -60,7 +61,14 @@ class BlockAddress(NamedTuple):
     name: str
 
     def __str__(self) -> str:
-        return str(Address(unkeyed(self.module), self.mode, self.type, self.name))
+        return str(self.unkeyed())
+
+    def unkeyed(self) -> Address:
+        return Address(unkeyed(self.module), self.mode, self.type, self.name)
+
+    def is_named_by(self, targets: Set[Target]) -> bool:
+        """Whether one of these, which have no keys, covers it."""
+        return not targets.isdisjoint(Target.containing(self.unkeyed()))
 
 
 class Address(NamedTuple):
@@ -119,6 +127,19 @@ class Target(NamedTuple):
             and steps[-1][0] == name
             and key in (None, steps[-1][1])
         )
+
+    @classmethod
+    def containing(cls, address: Address) -> list[Target]:
+        """Every target that contains the instance, the narrowest first."""
+        module = address.module
+        found = [cls(module, address[1:4], key) for key in dict.fromkeys((address.key, None))]
+        for depth in reversed(range(len(module))):
+            name, own = module[depth]
+            found += [cls((*module[:depth], (name, key))) for key in dict.fromkeys((own, None))]
+        return found
+
+    def without_keys(self) -> Target:
+        return Target(unkeyed(module_path(self.module)), self.resource)
 
     @classmethod
     def of_steps(cls, steps: Steps) -> Target | None:

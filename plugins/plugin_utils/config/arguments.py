@@ -40,7 +40,7 @@ def static_list(attribute: Attribute | None) -> list[Node]:
 def depends_on(content: Content) -> list[Reference]:
     references = []
     for node in static_list(content.attributes.get("depends_on")):
-        if traversal(node) is None:
+        if traversal(node) is None or not Expression(node).references:
             raise error(
                 "Invalid expression",
                 "A single static reference is required: attributes and constant keys only, with no "

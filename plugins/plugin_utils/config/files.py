@@ -11,6 +11,7 @@ from ..lang.diagnostics import Problems, error
 from ..lang.syntax.files import decode_source, parse_source, read_source
 from ..lang.syntax.tree import Block, Body
 from .layers import Content, check_block
+from .text import is_utf8
 
 if TYPE_CHECKING:
     from ..lang.syntax.json_body import JsonBody
@@ -47,11 +48,15 @@ class Files:
             found = [path.name for path in (self._root / folder).iterdir() if not path.is_dir()]
         else:
             found = [posixpath.basename(n) for n in self._copy if (posixpath.dirname(n) or ".") == folder]
-        return [
+        names = [
             posixpath.normpath(posixpath.join(folder, name))
             for name in sorted(found)
             if name.endswith((".tf", ".tf.json")) and not name.startswith(".")
         ]
+        for name in names:
+            if not is_utf8(name):
+                raise error("Invalid file name", f"The name {name!a} is not UTF-8.")
+        return names
 
     def parse(self, name: str) -> Body | JsonBody:
         content = read_source(self._root / name, name) if self._copy is None else self._copy[name]

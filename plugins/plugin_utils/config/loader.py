@@ -20,6 +20,7 @@ from .settings import check_version, provider_alias, read_provider, read_setting
 
 MAX_MODULE_DEPTH = 32
 MAX_MODULE_CALLS = 10_000
+MAX_BLOCKS = 500_000
 _NAME = re.compile(r"[^\W\d][\w-]*")
 _UNNAMED = ("terraform", "locals", "moved", "removed", "import")
 
@@ -35,8 +36,13 @@ def load_configuration(files: Files, *, allow_empty: bool = False) -> Configurat
     configuration = Configuration({(): by_folder["."]}, files.sources, [])
     problems = Problems()
     pending: deque[ModulePath] = deque([()])
+    blocks = 0
     while pending:
         path = pending.popleft()
+        blocks += configuration.modules[path].size
+        if path and blocks > MAX_BLOCKS:
+            detail = f"The limit is {MAX_BLOCKS:,}, with a module's counted for each call of it."
+            raise error("Too many blocks", detail, configuration.call(path).span)
         for call in configuration.modules[path].calls.values():
             _check_limits(configuration, path, call)
             with problems:
@@ -59,7 +65,7 @@ def _check_limits(configuration: Configuration, path: ModulePath, call: ModuleCa
 
 def _called_folder(configuration: Configuration, path: ModulePath, call: ModuleCall) -> str:
     source = call.source.replace("\\", "/")
-    if not source.startswith(("./", "../", "/")):
+    if not source.startswith(("./", "../", "/")) or "\0" in source:
         raise error(
             "Unsupported module source",
             f'"{call.source}" is not a local folder. Only sources that begin with ./, ../ or / are read.',

@@ -201,6 +201,10 @@ class Module:
     removed: list[Removed] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, (self.variables, self.locals, self.outputs, self.resources, self.calls)))
+
 
 class Configuration(NamedTuple):
     # Parents come before their children. Calls of one source share a Module.

@@ -15,6 +15,7 @@ from ..lang.types import BOOL, DYNAMIC, NUMBER, STRING
 from ..lang.values import EPHEMERAL, SENSITIVE, Null, Unknown, Value, has_marks, mark, unmark, unmark_deep
 from .files import Files
 from .model import Module, Variable
+from .text import is_utf8
 
 
 class Text(NamedTuple):
@@ -111,7 +112,7 @@ def _read_file(folder: Path, name: str) -> Iterator[Given]:
 
 
 def parse_text(variable: Variable, text: str) -> Given:
-    if text.encode(errors="replace").decode() != text:
+    if not is_utf8(text):
         raise error("Invalid value for input variable", f"The text for var.{variable.name} is not UTF-8.")
     if variable.type in (None, STRING, NUMBER, BOOL):
         return Given(variable.name, text)

@@ -107,11 +107,35 @@ def test_an_import_names_no_other_provider_than_its_resource(tmp_path):
     assert folder.addresses == ["random_id.r"]
 
 
-def test_a_value_that_nests_without_end_is_an_error(tmp_path):
-    chain = "".join(f"l{n + 1} = [local.l{n}]\n" for n in range(1200))
-    folder = Folder(tmp_path).write(f'locals {{\nl0 = 1\n{chain}}}\noutput "o" {{ value = local.l1200 }}')
-    with pytest.raises(GroundworkError, match="too deeply"):
-        folder.apply()
+@pytest.mark.parametrize(
+    ("text", "summary"),
+    [
+        ('output "o" {\n value = 1\n depends_on = [null]\n}', "Invalid expression"),
+        ('module "m" { source = "./\\u0000" }', "Unsupported module source"),
+        ('variable "v" { const = true }\nmodule "m" { source = "./${var.v}" }', "Variables not allowed"),
+        ('ephemeral "random_password" "p" {}', "Unsupported block type"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(tmp_path, text, summary):
+    assert [found.partition(" ")[2] for found in errors(Folder(tmp_path).write(text))] == [summary]
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        'module "m" {\n source = "./m"\n count = 5000\n}',
+        "".join(f'module "m{n}" {{ source = "./m" }}\n' for n in range(600)),
+    ],
+    ids=["instances", "calls"],
+)
+def test_a_large_module_that_is_used_many_times_is_refused(tmp_path, calls):
+    module = "locals {\n" + "".join(f"l{n} = 1\n" for n in range(1000)) + "}"
+    (found,) = errors(Folder(tmp_path).write(calls).write(module, "m/main.tf"))
+    assert found.endswith("Too many blocks")
+
+
+def test_a_file_whose_name_is_not_text_is_refused(tmp_path):
+    assert errors(Folder(tmp_path).write("", "\udcff.tf")) == ["None Invalid file name"]
 
 
 def test_a_variable_that_is_not_text_is_refused(tmp_path):

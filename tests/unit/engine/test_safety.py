@@ -39,6 +39,14 @@ def test_what_is_forgotten_needs_consent_when_what_it_is_in_is_deleted(tmp_path)
         consent(plan, "vcd_vapp.app")
 
 
+def test_a_name_is_given_up_before_another_block_takes_it(tmp_path):
+    text = vm(kind="vcd_vapp_vm")
+    with estate_in(tmp_path) as estate:
+        estate.converge(text)
+        done = estate.converge(text.replace('"vcd_vapp" "app"', '"vcd_vapp" "new"').replace(".app.", ".new."))
+    assert (done["vcd_vapp.app"], done["vcd_vapp.new"]) == ("delete", "create")
+
+
 def test_an_update_that_turns_out_to_wipe_is_not_made(folder, toy, monkeypatch):
     folder.write(box("a") + box("b", None, 'note = "old"')).apply()
     plan = NativeResource.plan

@@ -20,7 +20,7 @@ _Graph: TypeAlias = "networkx.DiGraph[Hashable]"
 
 class Link(NamedTuple):
     step: Step
-    # Its slot in words; empty in the chain of a parent and a child.
+    # Its slot in words; empty in a chain that is not one of slots.
     title: str
 
 

@@ -145,12 +145,8 @@ class Moves:
         """The narrowest first, so that a resource leaves a module before the module itself moves."""
         if not self._statements:
             return
-        module, path = address.module, module_path(address.module)
-        ends = [Target(module, address[1:4], key) for key in dict.fromkeys((address.key, None))]
-        for length in range(len(module), 0, -1):
-            name, own = module[length - 1]
-            ends += [Target((*module[: length - 1], (name, key))) for key in dict.fromkeys((own, None))]
-        for end in ends:
+        path = module_path(address.module)
+        for end in Target.containing(address):
             for depth in range(len(end.module), -1, -1):
                 statement = self._by_source.get((path[:depth], end._replace(module=end.module[depth:])))
                 if statement and (new := statement.apply(address)):

@@ -98,7 +98,7 @@ class Placements:
 
     def orders(self, changes: Sequence[Change], warnings: list[Diagnostic]) -> list[Order]:
         self._refuse_shared_slots()
-        chains = [*self._parent_chains(), *self._rank_chains()]
+        chains = [*self._parent_chains(), *self._successions(), *self._rank_chains()]
         return linked_in_order(chains, changes, self._walk, warnings) if chains else []
 
     def _refuse_shared_slots(self) -> None:
@@ -123,6 +123,14 @@ class Placements:
                 if parent := parents.get(item.parent or ()):
                     pair = [Link(Step(each.change.slot, deletes), "") for each in (parent, item)]
                     yield pair[::-1] if deletes else pair
+
+    def _successions(self) -> Iterator[list[Link]]:
+        """A name is given up before another block takes it."""
+        deleted = self._deleted()
+        for item in self._new:
+            former = deleted.get(item.identity or ())
+            if former and former is not item.change and item.change.action in CREATING:
+                yield [Link(Step(former.slot, True), ""), Link(Step(item.change.slot), "")]
 
     def _rank_chains(self) -> Iterator[list[Link]]:
         """In each parent: deletions from the highest rank down, which frees slots, then creates going up."""

@@ -121,7 +121,7 @@ async def _plan_leftover(walk: PlanWalk, plan: Plan, slot: Slot, forgetting: set
     )
     if mode == Mode.NORMAL and not slot.deposed:
         change.reason = _why_deleted(walk, address)
-    if node is None and _is_forgotten(address, forgetting):
+    if node is None and address.block.is_named_by(forgetting):
         change.action = Action.FORGET
     walk.changes[slot] = change
 
@@ -150,13 +150,6 @@ def _forgetting(program: Program) -> set[Target]:
         for removed in module.removed
         if not removed.destroy
     }
-
-
-def _is_forgotten(address: Address, forgetting: set[Target]) -> bool:
-    module = unkeyed(address.block.module)
-    return Target(module, address[1:4]) in forgetting or any(
-        Target(module[:depth]) in forgetting for depth in range(1, len(module) + 1)
-    )
 
 
 def _check(plan: Plan, program: Program, walk: PlanWalk, targeting: Targeting) -> None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TypeAlias
 
-from ...config.addresses import Address, BlockAddress, ModuleAddress, shared_with
+from ...config.addresses import Address, BlockAddress, ModuleAddress, Target, shared_with
 from ...state.model import State
 from ..plan import Mode, PlanOptions
-from ..program.graph import names_block, targeted_nodes
+from ..program.graph import targeted_nodes
 from ..program.nodes import Node, ResourceNode
 from ..program.program import Program
 
@@ -19,7 +19,7 @@ class Targeting:
     """A plan takes along what its targets need; a destroy takes along what needs them."""
 
     def __init__(self, program: Program, options: PlanOptions, state: State) -> None:
-        self._targets = options.targets
+        self._targets = set(options.targets)
         # None for all of them.
         self.nodes: set[Node] | None = None
         self._along: set[BlockAddress] = set()
@@ -31,11 +31,11 @@ class Targeting:
             self._users = self._users_of_targets(program, state)
             return
         self.nodes = targeted_nodes(program.graph, options.targets)
+        named = {target.without_keys() for target in options.targets}
         self._along = {
             node.address
             for node in self.nodes
-            if isinstance(node, ResourceNode)
-            and not any(names_block(t, node.address) for t in options.targets)
+            if isinstance(node, ResourceNode) and not node.address.is_named_by(named)
         }
 
     def covers(self, address: Address) -> bool:
@@ -43,7 +43,7 @@ class Targeting:
             not self._targets
             or address.block in self._along
             or (address.module, address.block) in self._users
-            or any(target.contains(address) for target in self._targets)
+            or not self._targets.isdisjoint(Target.containing(address))
         )
 
     def _users_of_targets(self, program: Program, state: State) -> set[_Group]:

@@ -113,31 +113,13 @@ def reachable(graph: Graph, starts: Collection[Node]) -> set[Node]:
     return {node for layer in networkx.bfs_layers(graph, list(starts)) for node in layer} if starts else set()
 
 
-def names_block(target: Target, block: BlockAddress) -> bool:
-    """Whether a target covers any instance of a block."""
-    path = module_path(target.module)
-    if target.resource:
-        return block == (path, *target.resource)
-    return block.module[: len(path)] == path
-
-
 def targeted_nodes(graph: Graph, targets: Sequence[Target]) -> set[Node]:
     """The targets and all that they need, and the root outputs that need nothing else."""
-    chosen: list[Node] = [
-        node
-        for node in graph
-        if isinstance(node, ResourceNode) and any(names_block(target, node.address) for target in targets)
-    ]
+    named = {target.without_keys() for target in targets}
+    chosen: list[Node] = [n for n in graph if isinstance(n, ResourceNode) and n.address.is_named_by(named)]
     # The instances of a targeted module must be known, to tell which of its objects are no longer wanted.
-    chosen += [
-        node
-        for node in graph
-        if isinstance(node, CallNode)
-        and any(
-            module_path(target.module)[: len(node.path) + 1] == (*node.path, node.block.name)
-            for target in targets
-        )
-    ]
+    paths = {module_path(t.module[:depth]) for t in named for depth in range(1, len(t.module) + 1)}
+    chosen += [n for n in graph if isinstance(n, CallNode) and (*n.path, n.block.name) in paths]
     included = reachable(graph, chosen)
     for node in graph:
         if isinstance(node, OutputNode) and not node.path:

@@ -11,6 +11,9 @@ from ...lang.scope import Reference
 from . import nodes
 from .references import Place, node_for
 
+# Each looks for a near name among all that are declared.
+MAX_ERRORS = 100
+
 
 class Linker:
     def __init__(
@@ -73,6 +76,8 @@ class Linker:
         """Add an edge for each reference, and return those that have to be waited for."""
         waits: dict[object, Reference] = {}
         for reference in references:
+            if len(self._problems.diagnostics) >= MAX_ERRORS:
+                break
             with self._problems:
                 needed = node_for(
                     reference, place or Place(), node.path if path is None else path, self._modules

@@ -24,6 +24,8 @@ from ...lang.values import (
 from .scope import Scope, Shape
 
 MAX_INSTANCES = 200_000
+# Of every kind, with a module's counted for each instance of it.
+MAX_EVALUATED_BLOCKS = 1_000_000
 _NOT_YET = (
     "depends on values that are known only after apply, so the instances cannot be planned. "
     "Apply what it depends on first, with a target."

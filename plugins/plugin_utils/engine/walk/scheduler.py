@@ -108,8 +108,6 @@ class Scheduler:
             return
         except GroundworkError as problem:
             self.errors += problem.diagnostics
-        except RecursionError:
-            self.errors.append(Diagnostic("A value nests too deeply", "It is hundreds of levels deep."))
         except Skipped:
             pass
         self._unfinished.remove(cell)

@@ -35,7 +35,7 @@ from ..program import nodes
 from ..program.body import CompiledBody
 from ..program.program import Program, kind_of
 from .conditions import enforce
-from .repetition import MAX_INSTANCES, expand
+from .repetition import MAX_EVALUATED_BLOCKS, MAX_INSTANCES, expand
 from .scheduler import Cell, Scheduler, Skipped
 from .scope import Expansion, ModuleInstance, Scope, Shape
 from .workers import Workers
@@ -93,7 +93,7 @@ class Walk:
         self._everything = False
         self._providers: dict[ProviderAddress, Cell[Provider]] = {}
         self._opened: list[Provider] = []
-        self._instances = 0
+        self._instances = self._blocks = 0
         self._said_stopping = False
 
     async def instance(self, node: nodes.ResourceNode, scope: Scope, address: Address) -> Value:
@@ -252,6 +252,11 @@ class Walk:
         await self.expandable(node, module)
         shape, items = self.expand(node.block.repetition, Scope(module))
         program = self.program.modules[(*node.path, node.block.name)]
+        self._blocks += len(items) * program.module.size
+        if self._blocks > MAX_EVALUATED_BLOCKS:
+            self.runtime.interrupts.stopping.set()
+            detail = f"All the instances of modules together may hold {MAX_EVALUATED_BLOCKS:,}."
+            raise error("Too many blocks", detail, node.span)
         members: dict[Key, ModuleInstance] = {}
         for key, each_value in items.items():
             address = (*module.address, (node.block.name, key))
