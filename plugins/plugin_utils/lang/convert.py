@@ -263,7 +263,8 @@ def _to_object(value: Object | Map, wanted: ObjectType) -> Value:
         if item is not None:
             items[name] = _convert_item(name, item, inner, "attribute")
         elif name in wanted.optional:
-            items[name] = Null(without_optional(inner))
+            # Coming from a map, Terraform leaves `optional` in the null's type.
+            items[name] = Null(inner if isinstance(value, Map) else without_optional(inner))
         else:
             raise ConversionError(missing_attributes(given, wanted) or "")
         unchanged = unchanged and items[name] is original

@@ -1,5 +1,8 @@
 """Numbers as Terraform has them: a Python int when whole, otherwise a binary fraction of 512 bits.
 
+What Terraform counts has only 64 bits, and what it gets from floating point has 53. Arithmetic keeps the
+larger precision of its operands, so such numbers are subclasses that remember theirs.
+
 Negative zero and the two infinities are constants of type `Real` that compare correctly with every other
 number, so only arithmetic and printing need to know of them. Failures are `ValueError`s.
 """
@@ -8,6 +11,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -20,7 +24,8 @@ Number: TypeAlias = int | Real
 
 PRECISION = 512
 _FLOAT_PRECISION = 53
-_COUNT_PRECISION = 64
+# Below this, a quotient is never rounded up to the next whole number.
+_SMALL = 1 << (_FLOAT_PRECISION - 1)
 _MAX_BINARY_EXPONENT = math.ceil(MAX_EXPONENT * math.log2(10)) + 1
 _OUT_OF_RANGE = f"numbers must lie between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT}"
 
@@ -33,10 +38,16 @@ _NUMBER = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*+)(?:\.([0-9]*+))?(?:([eEpP])([
 _SIGNIFICANT_DIGITS = 800
 
 
-class _FloatReal(Fraction):
-    """A result of 64-bit floating point, as from `log`. It prints, and so compares, with 53 bits."""
+class SizedInt(int):
+    """A whole number whose precision is not the usual one. `SizedInt(n)` is a length or a position."""
 
-    __slots__ = ()
+    bits = 64
+
+
+class _SizedReal(Fraction):
+    """The same for a fraction. It prints, and so compares, with only as many digits as its bits hold."""
+
+    bits: int
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fraction) and format_number(self) == format_number(other)
@@ -44,17 +55,12 @@ class _FloatReal(Fraction):
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(parse_number(format_number(self)))
 
-
-class _CountRatio(_FloatReal):
-    """One count divided by another, which has 64 bits."""
-
-    __slots__ = ()
+    def __reduce__(self) -> tuple[object, ...]:
+        return _rounded, (self.numerator, self.denominator, self.bits)
 
 
-class _FloatWhole(int):
-    """The same for a whole result too large for every digit to be significant."""
-
-    __slots__ = ()
+# For quick paths, which test the exact class so as to leave out `bool`.
+WHOLE = (int, SizedInt)
 
 
 def is_infinite(number: Number) -> bool:
@@ -66,15 +72,27 @@ def _is_negative(number: Number) -> bool:
 
 
 def _precision(number: Number) -> int:
-    if type(number) is _CountRatio:
-        return _COUNT_PRECISION
-    return _FLOAT_PRECISION if type(number) in (_FloatReal, _FloatWhole) else PRECISION
+    return getattr(number, "bits", PRECISION)
+
+
+def _whole(number: int, bits: int) -> int:
+    if bits == PRECISION:
+        return number
+    sized = SizedInt(number)
+    if bits != sized.bits:
+        sized.bits = bits
+    return sized
+
+
+def _sized_like(small: int, a: Number, b: Number) -> int:
+    """A result that is exact at any precision, with the larger of its operands'."""
+    return _whole(small, max(_precision(a), _precision(b)))
 
 
 def _rounded(numerator: int, denominator: int, bits: int = PRECISION) -> Number:
     """The nearest number with that many significant bits; a tie goes to the even one."""
     if not numerator:
-        return 0
+        return _whole(0, bits)
     size = abs(numerator)
     exponent = size.bit_length() - denominator.bit_length()
     if abs(exponent) > _MAX_BINARY_EXPONENT:
@@ -90,15 +108,29 @@ def _rounded(numerator: int, denominator: int, bits: int = PRECISION) -> Number:
     zeros = (mantissa & -mantissa).bit_length() - 1
     mantissa = (mantissa if numerator > 0 else -mantissa) >> zeros
     shift -= zeros
-    if shift > 0:
-        kind = Fraction if bits == PRECISION else _CountRatio if bits == _COUNT_PRECISION else _FloatReal
-        return kind(mantissa, 1 << shift)
-    whole = mantissa << -shift
-    return _FloatWhole(whole) if bits < PRECISION and whole.bit_length() > bits else whole
+    if shift <= 0:
+        return _whole(mantissa << -shift, bits)
+    if bits == PRECISION:
+        return Fraction(mantissa, 1 << shift)
+    sized = _SizedReal(mantissa, 1 << shift)
+    sized.bits = bits
+    return sized
 
 
 def from_fraction(exact: Fraction | int) -> Number:
     return _rounded(exact.numerator, exact.denominator)
+
+
+def from_integer(exact: int) -> int:
+    """With as many bits as it takes to lose none."""
+    return _whole(exact, max(exact.bit_length(), SizedInt.bits))
+
+
+def to_whole(direction: Callable[[Number], int], number: Number) -> Number:
+    """Rounded in that direction. The precision stays, and so does an infinity."""
+    if isinstance(number, int) or is_infinite(number):
+        return number
+    return _whole(direction(number), _precision(number))
 
 
 def from_float(number: float) -> Number:
@@ -151,7 +183,7 @@ def parse_number(text: str) -> Number:
 
 def format_number(number: Number) -> str:
     """The shortest decimal that reads back as this number, without an exponent."""
-    if type(number) is int and number.bit_length() <= PRECISION:
+    if isinstance(number, int) and number.bit_length() <= _precision(number):
         return str(number)
     sign = "-" if _is_negative(number) else ""
     if not number:
@@ -198,8 +230,8 @@ def negate(a: Number) -> Number:
 
 
 def add(a: Number, b: Number) -> Number:
-    if type(a) is int and type(b) is int and (total := a + b).bit_length() <= PRECISION:
-        return total
+    if isinstance(a, int) and isinstance(b, int) and (total := a + b).bit_length() < _FLOAT_PRECISION:
+        return total if type(b) is int or type(a) is int else _sized_like(total, a, b)
     if is_infinite(a) or is_infinite(b):
         if a == -b:
             raise ValueError("can't compute sum of opposing infinities")
@@ -211,27 +243,34 @@ def add(a: Number, b: Number) -> Number:
 
 
 def subtract(a: Number, b: Number) -> Number:
-    if type(a) is int and type(b) is int and (difference := a - b).bit_length() <= PRECISION:
-        return difference
+    if isinstance(a, int) and isinstance(b, int) and (rest := a - b).bit_length() < _FLOAT_PRECISION:
+        return rest if type(b) is int or type(a) is int else _sized_like(rest, a, b)
     if is_infinite(a) and a == b:
         raise ValueError("can't subtract infinity from itself")
     return add(a, negate(b))
 
 
 def _signed(size: Number, a: Number, b: Number) -> Number:
+    """Zero or infinity, as the product or quotient of the two."""
+    size = size or _sized_like(0, a, b)
     return size if _is_negative(a) == _is_negative(b) else negate(size)
 
 
 def multiply(a: Number, b: Number) -> Number:
-    if type(a) is int and type(b) is int and (product := a * b) and product.bit_length() <= PRECISION:
-        return product
+    if isinstance(a, int) and isinstance(b, int) and 0 < (product := a * b).bit_length() < _FLOAT_PRECISION:
+        return product if type(b) is int or type(a) is int else _sized_like(product, a, b)
     if is_infinite(a) or is_infinite(b):
         if not a or not b:
             raise ValueError("can't multiply zero by infinity")
         return _signed(INFINITY, a, b)
     if not a or not b:
         return _signed(0, a, b)
-    return _rounded(a.numerator * b.numerator, a.denominator * b.denominator)
+    result = _rounded(a.numerator * b.numerator, a.denominator * b.denominator)
+    # A product gains the bits that it needs.
+    size = abs(result.numerator)
+    needed = (size // (size & -size)).bit_length()
+    bits = max(_precision(a), _precision(b), needed)
+    return result if bits == PRECISION else _rounded(result.numerator, result.denominator, bits)
 
 
 def divide(a: Number, b: Number) -> Number:
@@ -245,18 +284,10 @@ def divide(a: Number, b: Number) -> Number:
     return _rounded(-numerator if b < 0 else numerator, denominator, max(_precision(a), _precision(b)))
 
 
-def divide_counts(a: Number, b: Number) -> Number:
-    """Terraform holds a length or an index in 64 bits, and so the quotient of two."""
-    if not a or not b or is_infinite(a) or is_infinite(b):
-        return divide(a, b)
-    exact = to_fraction(a) / to_fraction(b)
-    return _rounded(exact.numerator, exact.denominator, _COUNT_PRECISION)
-
-
 def modulo(a: Number, b: Number) -> Number:
     """The remainder takes the sign of `a`, and `a % 0` is `a`."""
-    if type(a) is int and type(b) is int and a >= 0 and b > 0 and a.bit_length() < PRECISION // 2:
-        return a % b
+    if isinstance(a, int) and isinstance(b, int) and 0 <= a < _SMALL and b > 0:
+        return a % b if type(a) is int else _whole(a % b, _precision(a))
     if not b:
         return a
     if is_infinite(a) or is_infinite(b):

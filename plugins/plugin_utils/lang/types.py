@@ -50,7 +50,7 @@ class TupleType:
 @dataclass(frozen=True)
 class ObjectType:
     attributes: Mapping[str, Type]
-    # Only a type constraint has these two; the type of a value never does.
+    # Only a type constraint has these two, and a null that stands in for a map's missing element.
     optional: frozenset[str] = frozenset()
     defaults: Mapping[str, Value] = field(default_factory=dict, compare=False)
 

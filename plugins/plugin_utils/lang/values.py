@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from .diagnostics import Span
+from .limits import MAX_NESTING, MAX_VALUES, TEXT_PER_VALUE, too_deep, too_large
 from .numbers import Number, Real
 from .types import (
     BOOL,
@@ -110,8 +112,11 @@ _HAS_MARKS = 2
 
 
 class _Container:
-    __slots__ = ("_flags", "_type", "converted")
+    __slots__ = ("_depth", "_flags", "_size", "_type", "converted")
     _flags: int | None
+    # Worked out along with the flags, and unset until then.
+    _depth: int
+    _size: int
     _type: Type | None
     # Unset until `convert` leaves its latest target and result here.
     converted: tuple[Type, Value]
@@ -294,18 +299,49 @@ def _container_type(value: _Container) -> Type:
 def _flags(value: Value) -> int:
     if isinstance(value, _Container):
         flags = value._flags
-        if flags is None:
-            flags = 0
-            for item in value.items.values() if isinstance(value, Keyed) else value.items:
-                if type(item) is not str:
-                    flags |= _flags(item)
-            value._flags = flags
-        return flags
+        return _survey(value) if flags is None else flags
     if isinstance(value, Unknown):
         return _HAS_UNKNOWN
     if isinstance(value, Marked):
         return _HAS_MARKS | _flags(value.value)
     return 0
+
+
+def _survey(container: Sequential | Keyed) -> int:
+    """One pass for all that is cached. A part that is shared is visited once but counts every time."""
+    items = container.items.values() if isinstance(container, Keyed) else container.items
+    flags = depth = characters = 0
+    size = len(items)
+    for item in items:
+        if type(item) is str:
+            characters += len(item)
+        elif not isinstance(item, int):
+            if type(item) is Marked:
+                flags |= _HAS_MARKS
+                item = item.value
+            if isinstance(item, _Container):
+                flags |= _survey(item) if item._flags is None else item._flags
+                size += item._size
+                if item._depth > depth:
+                    depth = item._depth
+            elif type(item) is str:
+                characters += len(item)
+            elif type(item) is Unknown:
+                flags |= _HAS_UNKNOWN
+    container._size, container._depth = size + characters // TEXT_PER_VALUE, depth + 1
+    container._flags = flags
+    return flags
+
+
+def check_limits(value: Value, span: Span) -> None:
+    """Sharing makes a vast value cheap to build. Refuse it before anything prints, compares or stores it."""
+    inner = value.value if type(value) is Marked else value
+    if isinstance(inner, _Container):
+        _flags(inner)
+        if inner._depth > MAX_NESTING:
+            raise too_deep(span)
+        if inner._size > MAX_VALUES:
+            raise too_large(span)
 
 
 def is_wholly_known(value: Value) -> bool:

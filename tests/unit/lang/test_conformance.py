@@ -22,10 +22,10 @@ CASES = [
 MODULE = {"path.module": ".", "path.root": ".", "path.cwd": str(FOLDER), "terraform.workspace": "default"}
 
 
-def evaluate(text, folder):
+def evaluate(text, folder, planning=False):
     body = parse_body(f"locals {{\n  case = {text}\n}}\n", "main.tf")
     expression = Expression(body.blocks[0].body.attributes["case"].expression)
-    scope = DictScope(MODULE, folder=folder)
+    scope = DictScope(MODULE, folder=folder, planning=planning)
     for reference in expression.references:
         try:
             scope.resolve(reference)
@@ -42,7 +42,8 @@ def test_gives_terraforms_answer(case):
         assert codec.type_to_json(type_of(value)) == case["type"]
         return
     with pytest.raises(GroundworkError) as raised:
-        evaluate(case["expr"], FOLDER)
+        for planning in (True, False):
+            evaluate(case["expr"], FOLDER, planning)
     first = raised.value.diagnostics[0]
     assert first.span.line - 1 == case.get("line", 1)
     # What is declared is the module's business, and so is the wording.

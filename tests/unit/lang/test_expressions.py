@@ -144,6 +144,37 @@ def test_errors_hold_no_secret(text):
     assert "hunter2" not in repr(found)
 
 
+@pytest.mark.parametrize(
+    ("text", "digits"),
+    [
+        ('count.index / length("abc")', "0.33333333333333333334"),
+        ('(count.index % 2) / length("abc")', "0.33333333333333333334"),
+        ("count.index / 3", "0." + "3" * 154 + "5"),
+    ],
+)
+def test_count_index_has_the_precision_of_a_length(text, digits):
+    assert render(compiled(text).evaluate(DictScope({"count.index": 1}))) == digits
+
+
+def test_an_instance_is_selected_by_a_plain_number():
+    scope = DictScope()
+    scope.select = lambda reference, key: type(key).__name__
+    assert compiled('x.y[length("a")]').evaluate(scope) == "int"
+
+
+@pytest.mark.parametrize(
+    "text", ["sort(toset([9, var.u + 1]))", "convert([toset([9, var.u + 1])], list(list(string)))"]
+)
+def test_no_call_converts_the_items_of_a_partly_unknown_set(text):
+    (found,) = diagnostics(text, u=UNKNOWN)
+    assert "a partly unknown set of number cannot become a list of string" in found.detail
+
+
+@pytest.mark.parametrize("text", ["{for v in [var.u, []] : v => 1}", "[for v in [var.u, null] : 1 if v]"])
+def test_a_loop_that_is_already_unknown_does_not_check_later_items(text):
+    assert evaluate(text, u=Unknown(BOOL)) == UNKNOWN
+
+
 def test_try_does_not_hide_the_scopes_errors():
     (found,) = diagnostics("try(var.missing, 1)")
     assert (found.summary, found.span.column) == ("Undeclared reference", 5)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ..convert import ConversionError, convert
 from ..diagnostics import Span, did_you_mean
-from ..numbers import Real
+from ..numbers import Real, SizedInt
 from ..syntax.tree import Access, GetAttr, GetIndex, Splat
 from ..types import (
     DYNAMIC,
@@ -249,7 +249,7 @@ def _attribute(step: GetAttr, context: Span) -> Apply:
 def _index(run_key: Callable[[Frame], Value], span: Span, context: Span) -> Apply:
     def apply(frame: Frame, value: Value) -> Value:
         key = run_key(frame)
-        if type(key) is int:
+        if type(key) is int or type(key) is SizedInt:
             if (type(value) is Tuple or type(value) is List) and 0 <= key < len(value.items):
                 return value.items[key]
         elif type(key) is str and isinstance(value, Keyed) and (item := value.items.get(key)) is not None:

@@ -13,7 +13,20 @@ from ..static import type_constraint
 from ..syntax.tree import Call, Node, Traversal, Variable
 from ..types import DYNAMIC, ListType, SetType, TupleType
 from ..values import UNKNOWN, Null, Sequential, Value, is_wholly_known, mark, type_of, unmark
-from .code import INSTANCE, SCOPE, Code, Frame, Problem, Run, constant, failure, needs_of, optimized
+from .code import (
+    INSTANCE,
+    LONG_TEXT,
+    SCOPE,
+    Code,
+    Frame,
+    Problem,
+    Run,
+    constant,
+    distinct,
+    failure,
+    needs_of,
+    optimized,
+)
 from .references import compile_element, element_of_instances
 
 if TYPE_CHECKING:
@@ -84,13 +97,16 @@ def _caller(function: Function, node: Call, arguments: list[Code]) -> Run:
         if len(frame.problems) > before:
             return UNKNOWN
         try:
-            return call(values, frame.scope.context)
+            result = call(values, frame.scope.context)
         except FunctionError as problem:
             summary, detail = function.explain(problem.without_values() if frame.secret else problem)
             if problem.argument is None or not node.arguments:
                 return frame.fail(summary, detail, node.span)
             culprit = node.arguments[min(problem.argument, len(node.arguments) - 1)]
             return frame.fail(summary, detail, culprit.span, node.span)
+        if type(result) is str and len(result) > LONG_TEXT:
+            frame.spend_text(len(result), node.span)
+        return result
 
     return run
 
@@ -135,7 +151,7 @@ def _try(node: Call, runs: list[Run]) -> Run:
 def _why_try_failed(problems: list[Problem]) -> Iterator[str]:
     reason = "no expression succeeded:" if problems else "at least one argument is required."
     yield f'Call to function "try" failed: {reason}'
-    for problem in {(problem.summary, problem.span): problem for problem in problems}.values():
+    for problem in distinct(problems):
         yield f"- {problem.summary} (at {problem.span}): {problem.text()}"
 
 

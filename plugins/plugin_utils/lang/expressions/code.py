@@ -11,8 +11,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from ..diagnostics import Span
+from ..limits import MAX_TEXT, MAX_VALUES, TEXT_PER_VALUE, too_large
 from ..scope import Scope
 from ..values import UNKNOWN, Value
+
+# Shorter text is not worth the time that counting it would take.
+LONG_TEXT = 256
 
 
 class Problem(NamedTuple):
@@ -30,7 +34,7 @@ class Problem(NamedTuple):
 
 
 class Frame:
-    __slots__ = ("locals", "problems", "scope", "secret")
+    __slots__ = ("locals", "problems", "scope", "secret", "spent")
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -38,6 +42,18 @@ class Frame:
         self.locals: dict[int, Value] = {}
         # Whether a loop is going over a sensitive collection, whose items carry no marks of their own.
         self.secret = False
+        self.spent = 0
+
+    def spend(self, values: int, span: Span) -> None:
+        """Count work towards the limit. Passing it ends the evaluation, even inside `try`."""
+        self.spent += values
+        if self.spent > MAX_VALUES:
+            raise too_large(span)
+
+    def spend_text(self, length: int, span: Span) -> None:
+        if length > MAX_TEXT:
+            raise too_large(span)
+        self.spend(length // TEXT_PER_VALUE, span)
 
     def fail(
         self, summary: str, detail: str | Callable[[], str], span: Span, context: Span | None = None
@@ -51,6 +67,14 @@ class Frame:
         taken = self.problems[start:]
         del self.problems[start:]
         return taken
+
+
+def distinct(problems: list[Problem]) -> Iterable[Problem]:
+    """A loop makes the same mistake for every item. The first is enough."""
+    first: dict[tuple[str, Span], Problem] = {}
+    for problem in problems:
+        first.setdefault((problem.summary, problem.span), problem)
+    return first.values()
 
 
 Run: TypeAlias = Callable[[Frame], Value]

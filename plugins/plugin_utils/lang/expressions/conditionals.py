@@ -6,18 +6,33 @@ from typing import TYPE_CHECKING
 
 from ..convert import ConversionError, convert
 from ..diagnostics import Span
-from ..numbers import Number
+from ..numbers import WHOLE, Number
 from ..syntax.tree import Conditional, between
 from ..text import quote
-from ..types import BOOL, DYNAMIC, NUMBER, CollectionType, ObjectType, TupleType, Type, kind_name, type_name
-from ..unification import unify
+from ..types import (
+    BOOL,
+    DYNAMIC,
+    NUMBER,
+    CollectionType,
+    ListType,
+    MapType,
+    ObjectType,
+    TupleType,
+    Type,
+    inner_types,
+    kind_name,
+    type_name,
+)
+from ..unification import mixed_elements, unify
 from ..values import (
     NULL,
     Keyed,
     Null,
+    Object,
     Refinements,
     Sequential,
     Set,
+    Tuple,
     Unknown,
     Value,
     has_marks,
@@ -55,7 +70,14 @@ def compile_conditional(compiler: Compiler, node: Conditional) -> Code:
             then = branch.then(frame)
             end = len(problems)
             test = branch.test(frame)
-            if type(test) is bool and type(then) is type(result) and type(then) in _PLAIN and end == start:
+            if (
+                type(test) is bool
+                and end == start
+                and (
+                    (type(then) is type(result) and type(then) in _PLAIN)
+                    or (type(then) in WHOLE and type(result) in WHOLE)
+                )
+            ):
                 result = then if test else result
                 continue
             test_problems, then_problems = frame.take_problems(end), frame.take_problems(middle)
@@ -106,7 +128,9 @@ class _Branch:
             )
             return Unknown(wanted), None
         try:
-            return mark(convert(a if taken else b, wanted), marks), taken
+            chosen, other = (a, b) if taken else (b, a)
+            _require_alike(chosen, type_of(other), wanted)
+            return mark(convert(chosen, wanted), marks), taken
         except ConversionError as problem:
             reason = problem.reason if marks or frame.secret else problem
             detail = f"The {str(taken).lower()} result value has the wrong type: {reason}."
@@ -122,6 +146,18 @@ class _Branch:
         if unified[0] is not a_type or unified[1] is not b_type:
             unified = self._unified = (a_type, b_type, unify((a_type, b_type)))
         return unified[2]
+
+
+def _require_alike(chosen: Value, other: Type, wanted: Type) -> None:
+    """Beside a list or map that leaves their type open, Terraform does not convert items to a common one."""
+    if (
+        isinstance(chosen, Tuple | Object)
+        and isinstance(wanted, ListType | MapType)
+        and wanted.element is DYNAMIC
+        and type(other) is type(wanted)
+        and len(set(inner_types(type_of(chosen))) - {DYNAMIC}) > 1
+    ):
+        raise ConversionError(mixed_elements(wanted))
 
 
 def _either(a: Value, b: Value, wanted: Type) -> Value:

@@ -14,7 +14,7 @@ from ..text import quote
 from ..types import DYNAMIC, type_name
 from ..values import Keyed, Marked, Null, Object, Sequential, Unknown, Value, type_of
 from .access import get_attr, get_index
-from .code import Frame, Problem, Run
+from .code import Frame, Problem, Run, distinct
 
 _MAX_SHOWN_CHARACTERS = 200
 _MAX_SHOWN_VALUES = 12
@@ -30,10 +30,6 @@ class Mention(NamedTuple):
 
 
 def report(problems: list[Problem], mentions: Sequence[Mention], scope: Scope) -> GroundworkError:
-    # A loop makes the same mistake for every item.
-    first: dict[tuple[str, Span], Problem] = {}
-    for problem in problems:
-        first.setdefault((problem.summary, problem.span), problem)
     return GroundworkError(
         *(
             Diagnostic(
@@ -42,7 +38,7 @@ def report(problems: list[Problem], mentions: Sequence[Mention], scope: Scope) -
                 problem.span,
                 values=tuple(sorted(set(_statements(problem, mentions, scope)))[:_MAX_SHOWN_VALUES]),
             )
-            for problem in first.values()
+            for problem in distinct(problems)
         )
     )
 

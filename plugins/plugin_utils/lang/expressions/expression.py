@@ -8,7 +8,7 @@ from ..diagnostics import error
 from ..limits import too_deep
 from ..scope import Reference, Scope
 from ..syntax.tree import Node
-from ..values import Value
+from ..values import Value, check_limits
 from .code import Code, Frame
 from .compiler import Compiler, Roots
 from .explain import Mention, report
@@ -60,6 +60,12 @@ class Expression:
         frame = Frame(scope)
         try:
             value = self._run(frame)
+            if type(value) is not str:
+                check_limits(value, self.span)
+        except MemoryError:
+            raise error(
+                "Out of memory", "This expression needs more memory than there is.", self.span
+            ) from None
         except RecursionError:
             detail = "The values or templates that this expression uses lie too deeply inside one another."
             raise error("Nesting is too deep", detail, self.span) from None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..convert import ConversionError, convert
 from ..diagnostics import Span
+from ..numbers import SizedInt
 from ..syntax.tree import For
 from ..text import quote
 from ..types import BOOL, DYNAMIC, STRING, Primitive, Type, type_name
@@ -21,12 +22,13 @@ from ..values import (
     Tuple,
     Unknown,
     Value,
+    check_limits,
     is_null,
     mark,
     type_of,
     unmark,
 )
-from .code import SCOPE, Code, Frame, Run, local_bit, needs_of, optimized
+from .code import SCOPE, Code, Frame, Run, distinct, local_bit, needs_of, optimized
 
 if TYPE_CHECKING:
     from .compiler import Compiler
@@ -50,29 +52,37 @@ def compile_for(compiler: Compiler, node: For) -> Code:
     return optimized(loop.run, needs | SCOPE)
 
 
-def _entries(collection: Sequential | Keyed) -> Iterable[tuple[Value, Value]]:
+def _entries(collection: Sequential | Keyed, key_name: str | None) -> Iterable[tuple[Value, Value]]:
     if isinstance(collection, Keyed):
         items = collection.items
         return [(key, items[key]) for key in sorted(items)]
     if isinstance(collection, Set):
         return zip(collection.items, collection.items, strict=True)
-    return enumerate(collection.items)
+    positions = range(len(collection.items))
+    return zip(map(SizedInt, positions) if key_name else positions, collection.items, strict=True)
 
 
-def _checked(frame: Frame, value: Value, wanted: Type, summary: str, span: Span, marks: set[str]) -> Value:
-    """A condition or a key as the type that it must have. Its marks go to the loop's result."""
+def _checked(
+    frame: Frame, value: Value, wanted: Type, summary: str, span: Span, marks: set[str], known: bool = True
+) -> Value:
+    """A condition or a key as the type that it must have. Its marks go to the loop's result.
+
+    Once an earlier item has made that result unknown, a wrong one is not reported.
+    """
     if isinstance(value, Marked):
         marks |= value.marks
         value = value.value
     role = "'if' clause" if wanted is BOOL else "key"
     if isinstance(value, Null):
-        return frame.fail(summary, f"The value of the {role} must not be null.", span)
+        return frame.fail(summary, f"The value of the {role} must not be null.", span) if known else UNKNOWN
     if isinstance(value, Unknown):
         return value
     try:
         return convert(value, wanted)
     except ConversionError as problem:
-        return frame.fail(summary, f"The value of the {role} is invalid: {problem}.", span)
+        return (
+            frame.fail(summary, f"The value of the {role} is invalid: {problem}.", span) if known else UNKNOWN
+        )
 
 
 class _Loop:
@@ -103,6 +113,7 @@ class _Loop:
                 f"A value of type {type_name(kind)} cannot be used as the collection in a 'for' expression."
             )
             return frame.fail("Iteration over non-iterable value", detail, span)
+        check_limits(collection, span)
         marks = set(own_marks)
         was_secret = frame.secret
         frame.secret = was_secret or bool(marks)
@@ -111,7 +122,12 @@ class _Loop:
         if self._condition_is_sound(frame, set() if known else marks) and isinstance(
             collection, Sequential | Keyed
         ):
+            frame.spend(len(collection.items), self.node.span)
+            before = len(frame.problems)
             result = self._results(frame, collection, marks)
+            check_limits(result, self.node.span)
+            if len(frame.problems) > before:
+                frame.problems += distinct(frame.take_problems(before))
         frame.secret = was_secret
         frame.locals.pop(self.slot, None)
         frame.locals.pop(self.slot + 1, None)
@@ -136,10 +152,10 @@ class _Loop:
         items: list[Value] = []
         groups: dict[str, list[Value]] = {}
         named: dict[str, Value] = {}
-        for variables[key_slot], variables[value_slot] in _entries(collection):
+        for variables[key_slot], variables[value_slot] in _entries(collection, node.key_name):
             if condition and (wanted := condition(frame)) is not True:
                 if wanted is not False:
-                    wanted = _checked(frame, wanted, BOOL, _INVALID_CONDITION, condition_span, marks)
+                    wanted = _checked(frame, wanted, BOOL, _INVALID_CONDITION, condition_span, marks, known)
                 if wanted is not True:
                     known = known and wanted is False
                     continue
@@ -147,7 +163,7 @@ class _Loop:
                 items.append(value(frame))
                 continue
             if type(name := key(frame)) is not str:
-                name = _checked(frame, name, STRING, "Invalid object key", key_span, marks)
+                name = _checked(frame, name, STRING, "Invalid object key", key_span, marks, known)
             if not isinstance(name, str):
                 known = False
             elif node.grouped:

@@ -10,9 +10,9 @@ from .. import numbers
 from ..convert import ConversionError, convert
 from ..diagnostics import Span
 from ..equality import UNKNOWN_BOOL, equals
-from ..numbers import INFINITY, NEGATIVE_INFINITY, Number
+from ..numbers import INFINITY, NEGATIVE_INFINITY, WHOLE, Number, SizedInt
 from ..static import Attr, traversal
-from ..syntax.tree import Call, Node, Operation, Unary, Wrapped, between
+from ..syntax.tree import Literal, Node, Operation, Unary, Wrapped, between
 from ..types import BOOL, DYNAMIC, NUMBER, Type
 from ..values import Marked, Null, Refinements, Unknown, Value, mark, unmark
 from .code import SCOPE, Code, Frame, Run, needs_of, optimized
@@ -62,7 +62,7 @@ class _Operator(NamedTuple):
     result: Type
     # For operands of the right type, which may be unknown.
     general: Callable[[Any, Any], Value]
-    # For two known operands whose class is one of `plain`.
+    # For two known operands of one class that is in `plain`, or for any two whole numbers if `int` is.
     quick: Callable[[Any, Any], Value]
     plain: tuple[type, ...] = (int,)
     # The operand that settles a logical operator, whatever the other is.
@@ -84,7 +84,6 @@ _OPERATORS = {
     "&&": _Operator(BOOL, BOOL, operator.and_, operator.and_, (bool,), False),
     "||": _Operator(BOOL, BOOL, operator.or_, operator.or_, (bool,), True),
 }
-_DIVIDE_COUNTS = _Operator(NUMBER, NUMBER, _arithmetic(numbers.divide_counts), numbers.divide_counts)
 
 
 class _Link(NamedTuple):
@@ -97,27 +96,37 @@ class _Link(NamedTuple):
     span: Span
 
 
-def _is_count(node: Node) -> bool:
-    """Told from how it is written: a class of its own for counts would slow all whole-number arithmetic."""
+def _shows_precision(node: Operation) -> bool:
+    """A literal gives a result its full precision, and a remainder only passes on that of its left side."""
+    return any(symbol in ("+", "-", "*", "/") and type(right) is not Literal for symbol, right in node.rest)
+
+
+def _is_instance_count(node: Node) -> bool:
     if isinstance(node, Wrapped):
-        return _is_count(node.inner)
+        return _is_instance_count(node.inner)
     if isinstance(node, Operation):
-        return _is_count(node.first) and all(_is_count(right) for _, right in node.rest)
-    if isinstance(node, Call):
-        return node.name.removeprefix("core::") in ("length", "index")
+        return _is_instance_count(node.first) and all(symbol == "%" for symbol, _ in node.rest)
     return traversal(node) == ("count", (Attr("index"),))
 
 
+def _compile_operand(compiler: Compiler, node: Node) -> Code:
+    """`count.index` is a count. Only arithmetic can tell, so everywhere else it stays a plain number."""
+    code = compiler.compile(node)
+    if not _is_instance_count(node):
+        return code
+    run = code.run
+    return Code(lambda frame: SizedInt(n) if type(n := run(frame)) is int else n, code.needs)
+
+
 def compile_operation(compiler: Compiler, node: Operation) -> Code:
-    operands = [compiler.compile(node.first)]
+    compile_operand = _compile_operand if _shows_precision(node) else type(compiler).compile
+    operands = [compile_operand(compiler, node.first)]
     links: list[_Link] = []
     span = node.first.span
     for symbol, right in node.rest:
-        operands.append(compiler.compile(right))
+        operands.append(compile_operand(compiler, right))
         links.append(_Link(_OPERATORS[symbol], operands[-1].run, span, right.span, between(span, right.span)))
         span = links[-1].span
-    if node.rest[0][0] == "/" and _is_count(node.first) and _is_count(node.rest[0][1]):
-        links[0] = links[0]._replace(operator=_DIVIDE_COUNTS)
     # In `local.a == local.b && count.index > 0` the comparison is the same for every instance.
     shared = 0
     while shared < len(links) and (operands[0].needs | operands[shared + 1].needs) <= SCOPE:
@@ -142,7 +151,10 @@ def _chain(first: Run, links: list[_Link]) -> Run:
             middle = len(problems)
             right = run_right(frame)
             try:
-                if type(left) is type(right) and type(left) in plain and len(problems) == start:
+                if len(problems) == start and (
+                    (type(left) is type(right) and type(left) in plain)
+                    or (type(left) in WHOLE and type(right) in WHOLE and int in plain)
+                ):
                     left = quick(left, right)
                 else:
                     left = _apply(frame, link, left, right, start, middle)
@@ -175,6 +187,7 @@ def _apply(frame: Frame, link: _Link, left: Value, right: Value, start: int, mid
     if result is None:
         if len(frame.problems) == start and rule.operand is not DYNAMIC and Null in (type(a), type(b)):
             frame.fail(_FAILED, _NULL_OPERAND, link.span)
+            return Unknown(rule.result)
         result = Unknown(rule.result) if len(frame.problems) > start else rule.general(a, b)
     return mark(result, a_marks | b_marks)
 

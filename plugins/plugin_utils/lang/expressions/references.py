@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..diagnostics import GroundworkError, Span, did_you_mean, error
+from ..numbers import SizedInt
 from ..scope import Reference
 from ..static import Index, constant_steps
 from ..syntax.tree import Access, Call, GetAttr, GetIndex, Node, Splat, Traversal, Variable, between
@@ -121,7 +122,7 @@ def _placed(problem: GroundworkError, span: Span) -> GroundworkError:
 
 def _select(frame: Frame, reference: Reference, key: Value) -> Value | None:
     try:
-        return frame.scope.select(reference, key)
+        return frame.scope.select(reference, int(key) if type(key) is SizedInt else key)
     except GroundworkError as problem:
         raise _placed(problem, reference.span) from None
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from ..convert import ConversionError, convert
 from ..diagnostics import Span
+from ..numbers import SizedInt
 from ..syntax.tree import Template, TemplateLoop
 from ..text import normalize
 from ..types import STRING
 from ..values import NO_MARKS, Null, Refinements, Tuple, Unknown, Value, mark, unmark
-from .code import Code, Frame, needs_of, optimized
+from .code import LONG_TEXT, Code, Frame, needs_of, optimized
 
 if TYPE_CHECKING:
     from .compiler import Compiler
@@ -33,27 +34,30 @@ def compile_template(compiler: Compiler, node: Template) -> Code:
         for value in values:
             if type(value) is str:
                 texts.append(value)
-            elif type(value) is int and value.bit_length() < 64:
+            elif (type(value) is int or type(value) is SizedInt) and value.bit_length() < 50:
                 texts.append(str(value))
             else:
-                return _joined(frame, values, spans)
+                return _joined(frame, values, spans, node.span)
         text = "".join(texts)
+        if len(text) > LONG_TEXT:
+            frame.spend_text(len(text), node.span)
         return text if text.isascii() else normalize(text)
 
     return optimized(run, needs_of(parts))
 
 
-def _joined(frame: Frame, values: list[Value], spans: list[Span]) -> Value:
+def _joined(frame: Frame, values: list[Value], spans: list[Span], whole: Span) -> Value:
     texts: list[str] = []
     marks, known = NO_MARKS, True
     for value, span in zip(values, spans, strict=True):
         value, own = unmark(value)
-        marks |= own
         if isinstance(value, Null):
             frame.fail(
                 _INVALID, "The expression result is null. Cannot include a null value in a string.", span
             )
-        elif isinstance(value, Unknown):
+            continue
+        marks |= own
+        if isinstance(value, Unknown):
             known = False
         else:
             try:
@@ -63,6 +67,7 @@ def _joined(frame: Frame, values: list[Value], spans: list[Span]) -> Value:
                 continue
             if known:
                 texts.append(str(text))
+    frame.spend_text(sum(map(len, texts)), whole)
     text = normalize("".join(texts))
     return mark(text if known else Unknown(STRING, Refinements(True, _certain_prefix(text))), marks)
 
@@ -84,6 +89,6 @@ def compile_template_loop(compiler: Compiler, node: TemplateLoop) -> Code:
         results, marks = unmark(loop.run(frame))
         if not isinstance(results, Tuple):
             return Unknown(STRING)
-        return mark(_joined(frame, results.items, [node.span] * len(results.items)), marks)
+        return mark(_joined(frame, results.items, [node.span] * len(results.items), node.span), marks)
 
     return optimized(run, loop.needs)

@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
 
+from ..limits import MAX_TEXT
 from ..sets import make_set
 from ..text import normalize, quote
 from ..types import BOOL, STRING, SetType
 from ..values import Value
 from .context import FunctionContext
-from .function import MAX_TEXT, FunctionError, function, strings
+from .function import FunctionError, function, strings
 from .globbing import glob
 
 

@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from ..convert import ConversionError, convert, type_name
-from ..numbers import Number, format_number
+from ..limits import MAX_TEXT
+from ..numbers import Number, SizedInt, format_number
 from ..text import normalize
-from ..types import BOOL, DYNAMIC, NUMBER, STRING, Type
+from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, Type
 from ..values import (
     NO_MARKS,
     UNKNOWN,
@@ -26,16 +27,17 @@ from ..values import (
     Tuple,
     Unknown,
     Value,
+    children,
     has_marks,
+    is_wholly_known,
     mark,
     refined,
     type_of,
+    unmark,
     unmark_deep,
 )
 from .context import FunctionContext
 
-# The longest text that a function builds from a count or by repetition.
-MAX_TEXT = 64 * 1024 * 1024
 _LONGEST_SHOWN = 400
 
 
@@ -89,7 +91,7 @@ class Parameter:
     def __post_init__(self) -> None:
         ready: set[object] = {
             kind
-            for kind, fits in ((str, STRING), (int, NUMBER), (bool, BOOL))
+            for kind, fits in ((str, STRING), (int, NUMBER), (SizedInt, NUMBER), (bool, BOOL))
             if self.type in (fits, DYNAMIC)
         }
         if self.type is DYNAMIC and self.marked:
@@ -226,13 +228,30 @@ def anything(name: str, *, marked: bool = False) -> Parameter:
 
 def converted(value: Value, wanted: Type, argument: int | None) -> Value:
     try:
-        return convert(value, wanted)
+        result = convert(value, wanted)
+        _refuse_retyped_set(value, result)
+        return result
     except ConversionError as problem:
         if has_marks(value):
             raise FunctionError(
                 f"cannot convert this sensitive {kind_of(value)} to {type_name(wanted)}", argument
             ) from None
         raise FunctionError("{}", argument, problem) from None
+
+
+def _refuse_retyped_set(given: Value, result: Value) -> None:
+    """Terraform makes a list of a partly unknown set without converting the items, which no call accepts."""
+    if result is given or is_wholly_known(given):
+        return
+    given, result = unmark(given)[0], unmark(result)[0]
+    if isinstance(given, Set) and isinstance(result, Unknown) and result.type != ListType(given.element):
+        raise ConversionError(
+            f"a partly unknown {kind_of(given)} cannot become a {kind_of(result)};"
+            " convert its elements before making the set"
+        )
+    results = dict(children(result))
+    for key, item in children(given):
+        _refuse_retyped_set(item, results.get(key, item))
 
 
 def kind_of(value: Value) -> str:

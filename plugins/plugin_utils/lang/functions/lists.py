@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import cast
 
 from ..convert import unify
-from ..numbers import Number
+from ..numbers import Number, SizedInt
 from ..types import BOOL, DYNAMIC, NUMBER, STRING, ListType, ObjectType, SetType, TupleType, Type, has_dynamic
 from ..values import (
     NO_MARKS,
@@ -60,18 +60,18 @@ def _between(least: Number | None, most: Number | None) -> Value:
 @function("length", Parameter("value", unknown=True, untyped=True, marked=True), returns=NUMBER)
 def length(value: Value) -> Value:
     if isinstance(value, Sequential | Keyed):
-        return len(value.items) if has_known_length(value) else _between(1, len(value.items))
+        return SizedInt(len(value.items)) if has_known_length(value) else _between(1, len(value.items))
     if isinstance(value, str):
-        return len(graphemes(value))
+        return SizedInt(len(graphemes(value)))
     value, marks = unmark(value)
     if marks:
         return mark(length(value), marks)
     if not isinstance(value, Unknown) or value.type in (NUMBER, BOOL):
         raise FunctionError("argument must be a string, a collection type, or a structural type")
     if isinstance(value.type, TupleType):
-        return len(value.type.elements)
+        return SizedInt(len(value.type.elements))
     if isinstance(value.type, ObjectType):
-        return len(value.type.attributes)
+        return SizedInt(len(value.type.attributes))
     if value.type is STRING:
         return _between(len(graphemes(value.refinements.prefix)), None)
     if value.type is DYNAMIC:

@@ -11,13 +11,25 @@ from typing import cast
 
 from ..convert import ConversionError, convert
 from ..limits import MAX_EXPONENT
-from ..numbers import NEGATIVE_ZERO, Number, add, from_float, is_infinite, negate, to_float
+from ..numbers import (
+    NEGATIVE_ZERO,
+    Number,
+    SizedInt,
+    add,
+    from_float,
+    from_integer,
+    is_infinite,
+    negate,
+    to_float,
+    to_whole,
+)
 from ..text import quote
 from ..types import NUMBER, STRING, ListType, Type
 from ..values import Keyed, List, Null, Sequential, Unknown, Value, is_wholly_known, type_of
 from .function import FunctionError, Parameter, function, kind_of, whole
 
 MAX_RANGE = 1024
+_POSITIONS = list(map(SizedInt, range(MAX_RANGE)))
 _NUM = Parameter("num", NUMBER)
 _DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase
 _INTEGER = re.compile(r"([+-]?)([0-9A-Za-z]+)")
@@ -28,12 +40,8 @@ def absolute(number: Number) -> Number:
     return negate(number) if number < 0 or number is NEGATIVE_ZERO else number
 
 
-def _rounded(direction: Callable[[Number], int], number: Number) -> Number:
-    return number if isinstance(number, int) or is_infinite(number) else direction(number)
-
-
-function("ceil", _NUM, returns=NUMBER)(partial(_rounded, math.ceil))
-function("floor", _NUM, returns=NUMBER)(partial(_rounded, math.floor))
+function("ceil", _NUM, returns=NUMBER)(partial(to_whole, math.ceil))
+function("floor", _NUM, returns=NUMBER)(partial(to_whole, math.floor))
 
 
 def _extreme(choose: Callable[[tuple[Number, ...]], Number], *numbers: Number) -> Number:
@@ -48,7 +56,7 @@ function("min", variadic=Parameter("numbers", NUMBER), returns=NUMBER)(partial(_
 
 @function("signum", _NUM, returns=NUMBER)
 def signum(number: Number) -> int:
-    return (whole(number) > 0) - (number < 0)
+    return SizedInt((whole(number) > 0) - (number < 0))
 
 
 def _float(number: Number) -> float:
@@ -98,21 +106,23 @@ def parseint(text: str, base: Number) -> int:
     if len(parts[2].lstrip("0")) * math.log10(radix) > MAX_EXPONENT:
         raise FunctionError(f"numbers must be less than 1e{MAX_EXPONENT}", 0)
     size = reduce(lambda total, digit: total * radix + digit, digits, 0)
-    return -size if parts[1] == "-" else size
+    return from_integer(-size if parts[1] == "-" else size)
 
 
 @function("range", variadic=Parameter("params", NUMBER), returns=ListType(NUMBER))
 def range_(*given: Number) -> Value:
     if not 1 <= len(given) <= 3:
         raise FunctionError("must have one, two, or three arguments")
-    start, end = (0, given[0]) if len(given) == 1 else given[:2]
-    step = given[2] if len(given) == 3 else -1 if end < start else 1
+    start, end = (from_float(0.0), given[0]) if len(given) == 1 else given[:2]
+    step = given[2] if len(given) == 3 else SizedInt(-1 if end < start else 1)
     if step < 0 and end > start:
         raise FunctionError("end must be less than start when step is negative", 1)
     if step >= 0 and end < start:
         raise FunctionError("end must be greater than start when step is positive", 1)
     if step == 0 and end != start:
         raise FunctionError("step must not be zero")
+    if len(given) == 1 and isinstance(end, int) and 0 < end <= MAX_RANGE:
+        return List(NUMBER, [start, *_POSITIONS[1:end]])
     numbers: list[Value] = []
     while start != end and (start > end if step < 0 else start < end):
         if len(numbers) == MAX_RANGE:

@@ -7,6 +7,7 @@ from typing import cast
 
 from ..convert import unify
 from ..equality import equals
+from ..numbers import SizedInt
 from ..types import BOOL, DYNAMIC, NUMBER, ListType, Type
 from ..values import (
     List,
@@ -65,11 +66,11 @@ def index(haystack: Value, needle: Value) -> Value:
     if not haystack.items:
         raise FunctionError("cannot search an empty list")
     if isinstance(needle, str) and is_wholly_known(haystack) and needle in haystack.items:
-        return haystack.items.index(needle)
+        return SizedInt(haystack.items.index(needle))
     for position, item in enumerate(haystack.items):
         equal = equals(item, needle)
         if equal is not False:
-            return position if equal is True else Unknown(NUMBER)
+            return SizedInt(position) if equal is True else Unknown(NUMBER)
     raise FunctionError("item not found")
 
 

@@ -102,8 +102,9 @@ def join(separator: str, *lists: List) -> Value:
             where = each.items.index(Null(STRING))
             raise FunctionError(f"element {where} is null; cannot concatenate null values", position)
         texts += each.items
-    check_text_size(len(separator) * (len(texts) - 1))
-    return separator.join(cast(list[str], texts))
+    parts = cast(list[str], texts)
+    check_text_size(len(separator) * (len(parts) - 1) + sum(map(len, parts)))
+    return separator.join(parts)
 
 
 @function("split", *strings("separator", "str"), returns=ListType(STRING))

@@ -6,6 +6,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from ..numbers import SizedInt
 from ..text import quote
 from ..types import NUMBER, STRING
 from ..values import Unknown, Value
@@ -117,7 +118,7 @@ def timeadd(text: str, duration: str) -> str:
 def timecmp(first: str, second: str) -> int:
     a = parse_timestamp(first, 0, strict=False).instant()
     b = parse_timestamp(second, 1, strict=False).instant()
-    return (a > b) - (a < b)
+    return SizedInt((a > b) - (a < b))
 
 
 def _verbs(moment: Moment) -> dict[str, str]:
