@@ -203,7 +203,9 @@ class Module:
 
     @property
     def size(self) -> int:
-        return sum(map(len, (self.variables, self.locals, self.outputs, self.resources, self.calls)))
+        return (
+            len(self.variables) + len(self.locals) + len(self.outputs) + len(self.resources) + len(self.calls)
+        )
 
 
 class Configuration(NamedTuple):
