@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 # Python programs without an ending, which ruff does not find by itself.
 SCRIPTS = $(shell grep -rlI '^\#!.*python' tools)
 
-.PHONY: setup demo demo-down dist test conformance e2e lint lock
+.PHONY: setup demo demo-openstack demo-down dist test conformance e2e lint lock
 
 .venv/installed: requirements.lock
 	$(PYTHON) -m venv .venv
@@ -16,6 +16,9 @@ setup: .venv/installed
 
 demo: setup
 	.venv/bin/ansible-playbook site.yml
+
+demo-openstack: setup
+	.venv/bin/ansible-playbook site.yml -e groundwork_example=openstack
 
 demo-down: setup
 	.venv/bin/groundwork lab down

@@ -37,8 +37,11 @@ def own_stamps(tmp_path, monkeypatch):
     monkeypatch.setattr(node, "STATE", tmp_path / "state")
 
 
+NODE_SIDE = Path(node.__file__).parent
+
+
 @pytest.mark.parametrize(
-    "file", sorted(Path(survey.__file__).parent.glob("*.py")), ids=lambda file: file.name
+    "file", sorted(NODE_SIDE.rglob("*.py")), ids=lambda file: str(file.relative_to(NODE_SIDE))
 )
 def test_it_needs_only_the_standard_library_of_python_3_8(file):
     tree = ast.parse(file.read_text(), feature_version=(3, 8))
