@@ -131,6 +131,7 @@ def test_a_resource_can_be_in_another_region(cloud, folder):
         ("clouds: {a: hunter2}", {}, "Invalid OpenStack provider configuration"),
         ("", {"OS_CLIENT_CONFIG_FILE": "gone.yaml"}, "gone.yaml, which is missing"),
         ("", {"OS_AUTH_URL": "http://127.0.0.1:1"}, 'Set "password", "token" or'),
+        ("", {"OS_AUTH_URL": "http://127.0.0.1:1", "OS_PASSWORD": "hunter2"}, "nothing says whose"),
         ("", {"OS_INSECURE": "perhaps"}, "OS_INSECURE must be true or false"),
     ],
 )

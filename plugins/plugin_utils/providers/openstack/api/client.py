@@ -217,7 +217,7 @@ class Client:
                 )
                 pause = min(pause * 1.4, _LONGEST_POLL)
                 # A list that is slow to make is asked for less often.
-                rest = max(pause, cost)
+                rest = max(pause, 2 * cost)
                 self.operation.sleep(rest)
                 seen = max(seen, time.monotonic() - rest / 2 - cost)
 

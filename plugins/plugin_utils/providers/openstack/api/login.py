@@ -6,27 +6,25 @@ openstacksdk is told which files to read and to leave the process's environment 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ....lang.diagnostics import error
 from ...interface import Surroundings
 from ...native import Record, is_known
 from ..settings import from_variables, invalid
 
-if TYPE_CHECKING:
-    from openstack.config.cloud_region import CloudRegion
-
 _SDK_NAMES = {"user_name": "username", "tenant_id": "project_id", "tenant_name": "project_name"}
 _USER = ("username", "user_id", "user_domain_id", "user_domain_name")
 _SCOPE = ("project_id", "project_name", "project_domain_id", "project_domain_name", "system_scope")
 _DOMAIN = ("domain_id", "domain_name")
 _CREDENTIAL = ("application_credential_id", "application_credential_name", "application_credential_secret")
-# By the secret that selects it, in order of preference: the way to log in, and what that takes.
+# By the secret that selects it, in order of preference: keystoneauth's class, and what that takes.
 _METHODS = {
-    "application_credential_secret": ("v3applicationcredential", (*_CREDENTIAL, *_USER)),
-    "password": ("password", ("password", *_USER, *_SCOPE, *_DOMAIN)),
-    "token": ("token", ("token", *_SCOPE, *_DOMAIN)),
+    "application_credential_secret": ("V3ApplicationCredential", (*_CREDENTIAL, *_USER)),
+    "password": ("Password", ("password", *_USER, *_SCOPE, *_DOMAIN)),
+    "token": ("Token", ("token", *_SCOPE, *_DOMAIN)),
 }
 
 
@@ -34,7 +32,10 @@ _METHODS = {
 class Login:
     # The provider's arguments over the variables', without those that neither sets.
     arguments: Record
-    cloud: CloudRegion
+    # The cloud's settings as clouds.yaml spells them, with the credentials under "auth".
+    settings: Record
+    # keystoneauth's way of logging in with those.
+    plugin: Any
 
 
 def resolve(block: Record, surroundings: Surroundings) -> Login:
@@ -42,39 +43,40 @@ def resolve(block: Record, surroundings: Surroundings) -> Login:
         raise invalid(f'"{unknown[0]}" is not known until apply, and the cloud must be asked now.')
     given = {name: value for name, value in block.items() if value not in (None, "")}
     arguments = from_variables(surroundings.environment) | given
-    try:
-        from keystoneauth1.exceptions import ClientException
-        from openstack.config import OpenStackConfig
-        from openstack.exceptions import ConfigException
-    except ImportError:
+    if find_spec("openstack") is None:
         advice = 'Install the extra "openstack": pip install "groundwork-infra[openstack]".'
-        raise error("The OpenStack provider needs openstacksdk", advice) from None
+        raise error("The OpenStack provider needs openstacksdk", advice)
+    if "cloud" in arguments or "auth_url" not in arguments:
+        return _from_file(given, arguments, surroundings)
+    # openstacksdk's own part is slow to import, and is needed only for clouds.yaml.
+    from keystoneauth1 import identity
 
-    from_file = "cloud" in arguments or "auth_url" not in arguments
+    method, auth = _credentials(given, arguments)
+    settings = {"auth": auth, "region_name": arguments.get("region"), "interface": "public"}
+    return Login(arguments, settings, getattr(identity, method)(**auth))
+
+
+def _from_file(given: Record, arguments: Record, surroundings: Surroundings) -> Login:
+    from keystoneauth1.exceptions import ClientException
+    from openstack.config import OpenStackConfig
+    from openstack.exceptions import ConfigException
+
     try:
-        files = (
-            OpenStackConfig(
-                config_files=_find(surroundings, "clouds", "OS_CLIENT_CONFIG_FILE"),
-                secure_files=_find(surroundings, "secure", "OS_CLIENT_SECURE_FILE"),
-                vendor_files=_find(surroundings, "clouds-public", "OS_CLIENT_VENDOR_FILE"),
-                load_envvars=False,
-            )
-            if from_file
-            else OpenStackConfig(load_yaml_config=False, load_envvars=False)
+        files = OpenStackConfig(
+            config_files=_find(surroundings, "clouds", "OS_CLIENT_CONFIG_FILE"),
+            secure_files=_find(surroundings, "secure", "OS_CLIENT_SECURE_FILE"),
+            vendor_files=_find(surroundings, "clouds-public", "OS_CLIENT_VENDOR_FILE"),
+            load_envvars=False,
         )
-        if from_file:
-            name = _cloud_name(arguments.get("cloud"), files.config_filename, files.get_cloud_names())
-            stored = files.cloud_config["clouds"][name].get("auth") or {}
-            options: Record = {"cloud": name, "auth": _additions(stored, given, arguments)}
-        else:
-            options = _credentials(given, arguments)
-        cloud = files.get_one(region_name=arguments.get("region", ""), **options)
+        name = _cloud_name(arguments.get("cloud"), files.config_filename, files.get_cloud_names())
+        additions = _additions(files.cloud_config["clouds"][name].get("auth") or {}, given, arguments)
+        cloud = files.get_one(name, region_name=arguments.get("region", ""), auth=additions)
     except (ConfigException, ClientException) as problem:
         raise invalid(str(problem)) from None
     except (AttributeError, LookupError, TypeError, ValueError):
         # Their text may quote a secret.
         raise invalid("The settings of the cloud are incomplete or malformed.") from None
-    return Login(arguments, cloud)
+    return Login(arguments, cloud.config, cloud.get_auth())
 
 
 def _find(surroundings: Surroundings, stem: str, variable: str) -> list[str]:
@@ -137,7 +139,7 @@ def _additions(stored: Record, given: Record, arguments: Record) -> Record:
     return additions
 
 
-def _credentials(given: Record, arguments: Record) -> Record:
+def _credentials(given: Record, arguments: Record) -> tuple[str, Record]:
     values = _renamed(arguments)
     secret = next((name for source in (given, arguments) for name in _METHODS if name in source), None)
     if secret is None:
@@ -151,6 +153,11 @@ def _credentials(given: Record, arguments: Record) -> Record:
             fallback = domain or {"id": values.get("default_domain", "default")}
             values |= {f"{owner}_domain_{part}": value for part, value in fallback.items()}
     method, names = _METHODS[secret]
+    who = {"password": {"username", "user_id"}, "token": {"token"}}.get(
+        secret, {_CREDENTIAL[0], "username", "user_id"}
+    )
+    if not values.keys() & who:
+        raise invalid(f'"{secret}" is set, and nothing says whose it is.')
     scoped = values.keys() & {"project_id", "project_name", "system_scope"}
     auth = {name: values[name] for name in names if name in values and not (scoped and name in _DOMAIN)}
-    return {"auth_type": method, "auth": {"auth_url": values["auth_url"], **auth}}
+    return method, {"auth_url": values["auth_url"], **auth}

@@ -48,8 +48,8 @@ class _Adapter(requests.adapters.HTTPAdapter):
 class Session:
     def __init__(self, login: Login, surroundings: Surroundings) -> None:
         self.arguments = arguments = login.arguments
-        self.region: str = login.cloud.get_region_name() or ""
-        self._stored = stored = login.cloud.config
+        self.region: str = login.settings.get("region_name") or ""
+        self._stored = stored = login.settings
         self._surroundings = surroundings
         self._secrets = [str(stored["auth"][name]) for name in SECRETS if stored["auth"].get(name)]
         self._scratch: TemporaryDirectory[str] | None = None
@@ -60,7 +60,7 @@ class Session:
             self._http.mount(scheme, _Adapter(surroundings))
         certificate, key = self._file("cert", "cert"), self._file("key", "key")
         self._keystone = session.Session(
-            auth=login.cloud.get_auth(),
+            auth=login.plugin,
             session=self._http,
             verify=self._authorities(),
             cert=(certificate, key) if certificate and key else certificate,

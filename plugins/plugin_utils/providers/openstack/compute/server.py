@@ -140,7 +140,7 @@ class Server(Resource):
         if not actions.at_rest(server):
             server = client.wait(SERVERS, server["id"], "booted", actions.at_rest)
         # Nova's ids stand, since a name may have come to mean something else.
-        known = planned | {"flavor_id": server["flavor"]["id"], "network": []}
+        known: Record = planned | {"flavor_id": server["flavor"]["id"], "network": []}
         if server["image"]:
             known["image_id"] = server["image"]["id"]
         found = attributes(client, server, known)

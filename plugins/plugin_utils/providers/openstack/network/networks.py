@@ -178,7 +178,7 @@ class Subnet(NeutronResource):
         return request
 
     def decode(self, client: Client, found: Record, known: Record) -> Record:
-        record = super().decode(client, found, known) | {"no_gateway": not found["gateway_ip"]}
+        record: Record = super().decode(client, found, known) | {"no_gateway": not found["gateway_ip"]}
         # Routes that the configuration does not list may be another tool's.
         present = [
             {"destination_cidr": r["destination"], "next_hop": r["nexthop"]} for r in found["host_routes"]
