@@ -94,9 +94,11 @@ class Moves:
             while place in by_source and place not in followed:
                 followed[place] = number
                 place = (place[0], by_source[place].destination)
-            if followed.get(place) == number:
+            while followed.get(place) == number:
                 detail = f"{place[1]} would be moved back to itself."
                 problems.add("Cyclic dependency in move statements", detail, by_source[place].span)
+                followed[place] = -1
+                place = (place[0], by_source[place].destination)
         problems.check()
 
     def apply(self, state: State, warnings: list[Diagnostic]) -> dict[Address, Address]:
