@@ -20,6 +20,10 @@ EXPORTS = Path("/etc/exports.d/groundwork.exports")
 def problems(exports: Sequence[Export]) -> Iterator[str]:
     if not kernel_has("nfsd", "nfsd"):
         yield "its kernel has no NFS server: set nfs_server_implementation to ganesha"
+    for mount in filter(None, {data_mount(export.path) for export in exports}):
+        # exportfs copies the option into its own table unescaped, and then cannot read that table.
+        if _escaped(mount) != str(mount):
+            yield f"the kernel's server needs a mount point of ASCII letters, digits and ._-/, not {mount}"
 
 
 def serve(node: Node, exports: Sequence[Export]) -> None:
@@ -38,7 +42,7 @@ def export_line(export: Export) -> str:
     mount = data_mount(export.path)
     if mount:
         # Without its disk, the folder is not exported.
-        options.append(f"mountpoint={_escaped(mount)}")
+        options.append(f"mountpoint={mount}")
     clients = " ".join(f"{client}({','.join(options)})" for client in export.clients)
     return f"{_escaped(export.path)} {clients}\n"
 

@@ -77,12 +77,14 @@ def test_bad_exports(exports, message):
 
 
 def test_a_folder_depends_on_its_disk(fstab, new_node, monkeypatch, tmp_path):
-    fstab.write_text("UUID=1 / ext4 defaults 0 1\nUUID=2 /srv/my\\040disk ext4 nofail 0 2\n")
+    mounts = ("/", "/mnt/data", r"/srv/my\040disk")
+    fstab.write_text("".join(f"UUID={n} {mount} ext4 nofail 0 2\n" for n, mount in enumerate(mounts)))
     with pytest.raises(NodeError, match="/srv/my disk is in /etc/fstab but is not mounted"):
         read_exports([export("/srv/my disk/nfs")], NODES)
     monkeypatch.setattr(os.path, "ismount", lambda _: True)
     (found,) = read_exports([export("/srv/my disk/nfs")], NODES)
-    assert r",mountpoint=/srv/my\040disk)" in kernel.export_line(found)
+    assert "not /srv/my disk" in " ".join(kernel.problems([found]))
+    assert ",mountpoint=/mnt/data)" in kernel.export_line(found._replace(path=Path("/mnt/data/nfs")))
     unit = serving.write_unit(new_node(check_mode=True), "x.service", "X", "", [found.path, Path("/data")])
     assert unit.count("AssertPathIsMountPoint") == unit.count("AssertPathIsMountPoint=/srv/my disk\n") == 1
 
