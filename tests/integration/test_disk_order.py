@@ -177,3 +177,13 @@ def test_a_shrink_is_refused_at_plan(folder):
     folder.write(CATALOG + vm() + disk("a", 1)).apply()
     with pytest.raises(GroundworkError, match=r"main.tf:\d+: A disk cannot shrink"):
         folder.edit("1024", "512").plan()
+
+
+def test_a_strangers_machine_of_the_same_name_keeps_its_disks(folder, cloud, tmp_path_factory):
+    folder.write(IN_VAPP).apply()
+    cloud.delete_vm("server")
+    stranger = IN_VAPP[IN_VAPP.index('resource "vcd_vapp_vm"') :].replace("vcd_vapp.app.name", '"app"')
+    Folder(tmp_path_factory.mktemp("stranger"), cloud.environment).write(CATALOG + stranger).apply()
+    with pytest.raises(GroundworkError, match="server"):
+        folder.destroy()
+    assert disks_of(cloud) == {"server": IN_ORDER}

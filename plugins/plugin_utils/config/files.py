@@ -45,7 +45,9 @@ class Files:
     def configuration_names(self, folder: str) -> list[str]:
         """Raises OSError for a folder that cannot be read."""
         if self._copy is None:
-            found = [path.name for path in (self._root / folder).iterdir() if not path.is_dir()]
+            found = [
+                path.name for path in (self._root / folder).iterdir() if path.is_file() or not path.exists()
+            ]
         else:
             found = [posixpath.basename(n) for n in self._copy if (posixpath.dirname(n) or ".") == folder]
         names = [

@@ -99,3 +99,12 @@ def test_an_unchanged_apply_leaves_the_state_file_alone(folder, toy):
     written = (folder.path / "terraform.tfstate").read_bytes()
     folder.apply()
     assert (folder.path / "terraform.tfstate").read_bytes() == written
+
+
+def test_a_result_that_another_release_of_the_provider_marked_is_no_change(folder, toy):
+    folder.write(box("first")).apply()
+    state = folder.path / "terraform.tfstate"
+    marked = '"sensitive_attributes":[[{"type":"get_attr","value":"id"}]]'
+    state.write_text(state.read_text().replace('"sensitive_attributes":[]', marked))
+    assert marked in state.read_text()
+    assert not actions(folder.plan())

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ...config.addresses import MANAGED, Address
-from ...config.providers import ProviderAddress
 from ...lang.diagnostics import Diagnostic, Problems
 from ...lang.values import Unknown, Value
 from ...providers.interface import Placement, ResourceType
@@ -73,7 +72,9 @@ class Placements:
         """What is inside a deleted object, and was forgotten or left out by the targets."""
         deleted = self._deleted()
         spared = [item for item in self._old if item.change.action == Action.FORGET]
-        spared += self._untargeted({change.provider.source: change.provider for change in deleted.values()})
+        spared += [
+            item for item in self._stored(deleted.values()) if item.change.slot not in self._walk.changes
+        ]
         found: list[Casualty] = []
         while lost := [item for item in spared if item.parent in deleted]:
             spared = [item for item in spared if item.parent not in deleted]
@@ -84,10 +85,25 @@ class Placements:
                     deleted[item.identity] = item.change
         return sorted(found, key=lambda casualty: casualty.address.order())
 
-    def _untargeted(self, providers: dict[str, ProviderAddress]) -> Iterator[_Placed]:
-        """Their own providers may not be configured, so each is placed by one of the same source."""
+    def impostors(self, drift: Sequence[Change]) -> list[Change]:
+        """Objects found in a parent that is gone. They belong to a stranger who has taken its name."""
+        gone = [change for change in drift if change.action == Action.DELETE]
+        kinds = (self._walk.provider(c.provider).value.resources[c.slot.address.type] for c in gone)
+        vanished = {
+            item.identity: change
+            for change, kind in zip(gone, kinds, strict=True)
+            for item in _placed(change, change.before, kind)
+            if item.identity
+        }
+        stored = list(self._stored(vanished.values()))
+        missing = vanished.keys() - {item.identity for item in stored}
+        return [item.change for item in stored if item.parent in missing]
+
+    def _stored(self, beside: Iterable[Change]) -> Iterator[_Placed]:
+        """What state holds of these changes' providers. Each is placed by a configured one of its source."""
+        providers = {change.provider.source: change.provider for change in beside}
         for slot, stored in self._walk.state.objects.items() if providers else ():
-            if slot.address.mode != MANAGED or slot in self._walk.changes:
+            if slot.address.mode != MANAGED:
                 continue
             provider = providers.get(self._walk.refresher.provider_of(slot, stored).source)
             kind = provider and self._walk.provider(provider).value.resources.get(slot.address.type)

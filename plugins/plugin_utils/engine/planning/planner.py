@@ -32,8 +32,18 @@ def fill_plan(plan: Plan, program: Program, runtime: Runtime) -> None:
     forced = {address: Forced(Reason.REQUESTED) for address in options.replace}
     walk = _walk(PlanWalk(program, runtime, plan, targeting, forced, options.refresh), plan, targeting)
     plan.drift = sorted(walk.refresher.drift, key=_by_address)
-    # A replaced parent takes its children with it, which is known only once the parent has been planned.
-    while lost := (placements := Placements(walk)).lost_with_their_parent():
+    # A parent that is replaced or gone takes its children with it, which shows once it has been planned.
+    while True:
+        placements = Placements(walk)
+        lost, impostors = placements.lost_with_their_parent(), placements.impostors(plan.drift)
+        if not lost and not impostors:
+            break
+        for change in impostors:
+            del plan.state.objects[change.slot]
+            detail = (
+                f"{change.slot} was in an object that is gone. What is there now belongs to someone else."
+            )
+            plan.warnings.append(Diagnostic("An object is gone", detail, warning=True))
         forced |= {child: Forced(Reason.PARENT_REPLACED, parent) for child, parent in lost.items()}
         plan.warnings += walk.warnings
         imported = {slot: change.importing for slot, change in walk.changes.items()}

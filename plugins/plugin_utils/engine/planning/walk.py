@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...config.addresses import DATA, MANAGED, Address, BlockAddress, ModuleAddress, shared_with
 from ...lang.diagnostics import Span, error
-from ...lang.values import Null, Object, Unknown, Value, is_wholly_known
+from ...lang.values import Null, Object, Unknown, Value, ValuePath, is_wholly_known
 from ...providers.interface import Planned, ResourceType
 from ...state.model import Slot, StoredObject
 from .. import objects
@@ -143,7 +143,7 @@ class PlanWalk(Walk):
             self._note_change(slot.address.module, node.address)
             return
         assert change.before is not None
-        if objects.sensitive_paths(change.after) != objects.sensitive_paths(change.before):
+        if _marked_arguments(change.after, kind) != _marked_arguments(change.before, kind):
             change.action = Action.UPDATE
         self.state.objects[slot] = node.with_settings(self.state.objects[slot])
 
@@ -178,6 +178,15 @@ class PlanWalk(Walk):
     def _is_changing(self, block: BlockAddress, module: ModuleInstance) -> bool:
         """Whether a block changes in the part of the module tree that it shares with this instance."""
         return (shared_with(module.address, block.module), block) in self._changing
+
+
+def _marked_arguments(value: Value, kind: ResourceType) -> list[ValuePath]:
+    """Releases of a provider differ in which of their own results they mark, and that is no change."""
+    attributes = kind.schema.attributes
+    results = (name for name, item in attributes.items() if not (item.optional or item.required))
+    paths = objects.sensitive_paths(value)
+    ignored = {(name,) for name in results} if paths else ()
+    return [path for path in paths if path not in ignored]
 
 
 def _with_origins(planned: Object, address: Address) -> Object:
