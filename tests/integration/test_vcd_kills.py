@@ -24,7 +24,7 @@ SETTINGS = f"""
 
 
 def killed_at(estate, write, heir):
-    """Apply until that write has been sent, and leave in `heir` what SIGKILL would. False if it ends sooner."""
+    """Apply until that write has been sent, and leave in `heir` what a kill would. False if none is."""
 
     def die():
         shutil.copytree(estate.path, heir.path)

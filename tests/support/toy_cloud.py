@@ -15,7 +15,7 @@ from ansible_collections.groundwork.infra.plugins.plugin_utils.providers.native 
 
 
 class ToyCloud:
-    """`toy_box` has `name`, `size` (which forces replacement) and `note`. `hooks[verb, name]` runs mid-call."""
+    """`toy_box` has `name`, `size` (forces replacement) and `note`. `hooks[verb, name]` runs mid-call."""
 
     def __init__(self, monkeypatch):
         self.boxes = {}

@@ -32,7 +32,6 @@ from .outputs import outputs_document
 from .schemas import kind_for
 from .stored import stored_value
 
-
 Document: TypeAlias = dict[str, Json]
 _EMPTY: dict[type, type] = {ListType: list, SetType: list, TupleType: list, MapType: dict, ObjectType: dict}
 

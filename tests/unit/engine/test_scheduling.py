@@ -30,7 +30,8 @@ def fail(_):
         KEYED
         + box("disk", '"disk-${each.key}"', 'for_each = toset(["0", "1"])', "note = toy_box.vm[each.key].id"),
         VMS
-        + 'module "disk" {\n count = 2\n source = "./disk"\n n = count.index\n vm = toy_box.vm[count.index]\n}',
+        + 'module "disk" {\n count = 2\n source = "./disk"\n'
+        + "n = count.index\n vm = toy_box.vm[count.index]\n}",
     ],
 )
 def test_an_instance_waits_only_for_the_instance_that_it_picks(folder, toy, text):
@@ -164,7 +165,7 @@ def test_a_cycle_names_its_members_and_their_lines(folder, toy):
         + box("b", None, "note = toy_box.a.id")
         + "locals { x = toy_box.b.id }"
     )
-    with pytest.raises(GroundworkError, match="Cycle: local.x, toy_box.a, toy_box.b") as caught:
+    with pytest.raises(GroundworkError, match=r"Cycle: local.x, toy_box.a, toy_box.b") as caught:
         folder.plan()
     assert "toy_box.b (main.tf:5)" in str(caught.value)
 
