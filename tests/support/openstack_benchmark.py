@@ -103,6 +103,7 @@ def main(nodes, terraform_applies):
     with timed("floor destroy"):
         floor_destroy(cloud, *made)
     cloud = new_member()
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = (
         os.environ | cloud.environment | {"TF_VAR_worker_count": str(nodes - 5), "CHECKPOINT_DISABLE": "1"}
     )
