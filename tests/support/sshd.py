@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import pwd
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,13 @@ from pathlib import Path
 import pytest
 
 SSHD = shutil.which("sshd", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
-needs_sshd = pytest.mark.skipif(not SSHD, reason="needs OpenSSH's sshd (Debian: openssh-server)")
+_CAN_LOG_IN = any(
+    account.pw_uid == os.getuid() and Path(account.pw_shell).name not in ("nologin", "false")
+    for account in pwd.getpwall()
+)
+needs_sshd = pytest.mark.skipif(
+    not (SSHD and _CAN_LOG_IN), reason="needs sshd (Debian: openssh-server) and an account with a shell"
+)
 
 
 def keygen(*arguments):
