@@ -155,4 +155,5 @@ def managed_tags(state: Record, present: list[str]) -> Record:
 
 
 def wanted_tags(prior: Record, planned: Record) -> list[str]:
-    return sorted({*(prior["all_tags"] or ())} - {*(prior["tags"] or ())} | {*(planned["tags"] or ())})
+    others = {*(prior["all_tags"] or ())} - {*(prior["tags"] or ())}
+    return sorted(others | {tag for tag in planned["tags"] or () if tag is not None})

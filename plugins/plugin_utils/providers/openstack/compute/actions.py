@@ -115,7 +115,7 @@ def _relabel(client: Client, prior: Record, planned: Record) -> None:
 
 def _regroup(client: Client, prior: Record, planned: Record) -> None:
     """Adding comes first, so that traffic which both sets allow is never cut off."""
-    before, after = set(prior["security_groups"] or ()), set(planned["security_groups"] or ())
+    before, after = (set(filter(None, each["security_groups"] or ())) for each in (prior, planned))
     for name in sorted(after - before):
         client.act(SERVERS, prior["id"], "addSecurityGroup", {"name": name})
     for name in sorted(before - after):

@@ -94,7 +94,7 @@ def _groups(client: Client, server: Record, known: Record) -> list[str]:
         return before
     names = {group["name"] for group in server.get("security_groups", ())}
     spelled = {}
-    for entry in before:
+    for entry in filter(None, before):
         if (
             entry not in names
             and len(entry) == _UUID_LENGTH

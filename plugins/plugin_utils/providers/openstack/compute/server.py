@@ -60,6 +60,12 @@ class Server(Resource):
             case ("user_data",):
                 # Some releases of the real provider store the digest of nothing.
                 return bool(prior == digest(wanted or ""))
+            case ("security_groups",) if wanted:
+                # A condition may leave null or "" in the list. With nothing else, the cloud chooses.
+                named = set(filter(None, wanted))
+                return not named or named == set(filter(None, prior or ()))
+            case ("tags",) if wanted:
+                return set(wanted) - {None} == set(prior or ())
             case ("power_state",):
                 return str(prior).lower() == str(wanted).lower()
             case ("image_id",):
