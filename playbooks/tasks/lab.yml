@@ -99,6 +99,8 @@
         mode: "0644"
       loop: "{{ folders | product(['main.tf', 'variables.tf']) | map('join') }}"
       vars:
+        # The default is in the account's home, which some accounts lack.
+        ansible_remote_tmp: "{{ site_lab.home }}/tmp"
         folders: "{{ [''] + site_own.modules }}"
         original: "{{ site_example }}/{{ item }}"
         duplicate: "{{ groundwork_project }}/{{ item }}"
@@ -111,6 +113,7 @@
         dest: "{{ groundwork_project }}/groundwork.yml"
         mode: "0644"
       vars:
+        ansible_remote_tmp: "{{ site_lab.home }}/tmp"
         inventory:
           plugin: groundwork.infra.hosts
           groundwork_groups: "{{ groundwork_groups }}"

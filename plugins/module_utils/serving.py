@@ -32,6 +32,8 @@ LimitNOFILE=65536
 WantedBy=multi-user.target
 """
 
+FSTAB = "/etc/fstab"
+
 
 def refuse(problems: Iterable[str]) -> None:
     lines = "".join(f"\n- {problem}" for problem in problems)
@@ -82,7 +84,8 @@ def folder_problem(text: str) -> str | None:
 
 def data_mount(path: Path) -> Path | None:
     """The mount point that /etc/fstab gives this folder, unless that is the root."""
-    listed = json.loads(attempt("findmnt", "--fstab", "--json", "--output=TARGET").stdout or "{}")
+    table = attempt("findmnt", "--fstab", f"--tab-file={FSTAB}", "--json", "--output=TARGET")
+    listed = json.loads(table.stdout or "{}")
     targets = {Path(entry["target"]) for entry in listed.get("filesystems", ())} - {Path("/")}
     path = path.resolve()
     return next((folder for folder in (path, *path.parents) if folder in targets), None)

@@ -101,7 +101,8 @@ def test_the_role_adds_the_plugins_hosts_and_waits_only_for_those_to_configure(a
         }
         (tmp_path / "infra/settings.yml").write_text(json.dumps(settings))
         seen = "{{ dict(groups.groundwork | zip(groups.groundwork | map('extract', hostvars))) | to_json }}"
-        provision(then=[{"ansible.builtin.copy": {"content": seen, "dest": "seen.json"}}])
+        copy = {"content": seen, "dest": "seen.json"}
+        provision(then=[{"ansible.builtin.copy": copy, "vars": {"ansible_remote_tmp": str(tmp_path)}}])
         assert server.logins == ["worker", "worker"]
 
     added = json.loads(

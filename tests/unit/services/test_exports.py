@@ -31,7 +31,7 @@ def volume(**options):
 @pytest.fixture
 def fstab(tmp_path, monkeypatch):
     file = tmp_path / "fstab"
-    monkeypatch.setenv("LIBMOUNT_FSTAB", str(file))
+    monkeypatch.setattr(serving, "FSTAB", str(file))
     return file
 
 

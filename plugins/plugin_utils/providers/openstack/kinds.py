@@ -8,7 +8,7 @@ from functools import partial
 from ...lang.diagnostics import error
 from ...lang.values import UNKNOWN, Object
 from ..interface import Operation, Planned
-from ..native import NativeDataSource, NativeResource, Record
+from ..native import NativeDataSource, NativeResource, Record, to_record
 from .api.client import Client, only
 from .api.collections import Collection
 from .api.errors import NoService, tolerating
@@ -33,6 +33,20 @@ class Resource(NativeResource):
 
     def import_record(self, identifier: str, operation: Operation) -> Record:
         return {"id": identifier}
+
+    def read(self, state: Object, operation: Operation) -> Object | None:
+        """From another project or cloud everything looks deleted, and would be built a second time."""
+        found = super().read(state, operation)
+        owner = state.items.get("tenant_id")
+        if found is None and isinstance(owner, str) and owner:
+            project = self.client(to_record(state), operation).access.project_id
+            if project != owner:
+                raise error(
+                    "The credentials are for another project",
+                    f"This object is in project {owner}, and cannot be seen from {project}. "
+                    'Nothing was changed. If it really was deleted, forget it with "groundwork state rm".',
+                )
+        return found
 
     def find(self, planned: Object, operation: Operation) -> Object | None:
         """A create in a mistyped region, or without the right, must not make every later plan fail."""
