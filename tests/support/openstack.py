@@ -15,7 +15,7 @@ FOLDER = os.environ.get("OS_TESTBED")
 needs_testbed = pytest.mark.skipif(not FOLDER, reason="OS_TESTBED does not name a running test bed")
 
 _KINDS = {
-    "compute": ("servers", "os-keypairs", "os-server-groups"),
+    "compute": ("servers/detail", "os-keypairs", "os-server-groups"),
     "network": ("networks", "subnets", "routers", "ports", "floatingips", "security-groups"),
     "volumev3": ("volumes",),
 }
@@ -54,8 +54,10 @@ class Account:
         for service, kinds in _KINDS.items():
             for kind in kinds:
                 for item in self.get(service, kind):
-                    if item.get("name") not in ("default", "public"):
-                        found.setdefault(kind, set()).add(item.get("id") or item["keypair"]["name"])
+                    # Nova lists a server for a moment after it has said that it is deleted.
+                    if item.get("name") not in ("default", "public") and item.get("status") != "DELETED":
+                        ids = found.setdefault(kind.removesuffix("/detail"), set())
+                        ids.add(item.get("id") or item["keypair"]["name"])
         return found
 
 
